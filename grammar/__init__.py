@@ -1,0 +1,1 @@
+"""Tree preparation, split-merge training, decoding and tree conversion."""

@@ -1,0 +1,1 @@
+"""Conversions among UD, CATiB and PATB-shaped brackets."""

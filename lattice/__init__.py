@@ -1,0 +1,1 @@
+"""Word and sentence splitting, analyzers, lattices and arc weights."""

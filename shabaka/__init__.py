@@ -1,0 +1,1 @@
+"""Joint segmentation and parsing of raw Arabic."""

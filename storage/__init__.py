@@ -1,0 +1,1 @@
+"""The model file format, checkpoints, safe writes and the bundled data."""

@@ -1,0 +1,35 @@
+"""Safe writes, and the files that ship with the package."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import resources
+from pathlib import Path
+
+
+def data_file(name: str) -> Path:
+    return Path(str(resources.files("shabaka.data") / name))
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Give a temporary name to write to, which becomes `path` if the block succeeds."""
+    if Path(path).exists() and not Path(path).is_file():
+        yield Path(path)  # A device or a pipe must be written to, never replaced.
+        return
+    target = Path(path).resolve()
+    # The name ends as the target's does, since the suffix picks the compression.
+    temporary = target.with_name(f".{secrets.token_hex(4)}.{target.name}")
+    try:
+        temporary.touch(exist_ok=False)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    try:
+        if target.exists():
+            shutil.copymode(target, temporary)
+        yield temporary
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)

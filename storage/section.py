@@ -1,0 +1,63 @@
+"""The stored state of one stage of a model: plain arrays and JSON."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Scalar = TypeVar("Scalar", bound=np.generic)
+
+
+class ModelError(ValueError):
+    """A model or checkpoint that cannot be used."""
+
+
+def require(condition: object, problem: str) -> None:
+    """Refuse stored data that breaks a rule which the code relies on."""
+    if not condition:
+        raise ModelError(problem)
+
+
+@dataclass
+class Section:
+    """Settings in `meta`, bulk in `arrays`, and the parts of a stage in `parts`."""
+
+    meta: dict[str, Any] = field(default_factory=dict)
+    arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
+    parts: dict[str, Section] = field(default_factory=dict)
+
+    def array(
+        self,
+        name: str,
+        dtype: type[Scalar],
+        shape: tuple[int | None, ...] = (None,),
+        below: int | None = None,
+    ) -> NDArray[Scalar]:
+        """An array of this type and shape, finite, and within `range(below)` if given."""
+        require(name in self.arrays, f"the array {name} is missing")
+        array: NDArray[Any] = self.arrays[name]
+        require(
+            array.dtype == dtype
+            and array.ndim == len(shape)
+            and all(want in (None, have) for want, have in zip(shape, array.shape, strict=True)),
+            f"the array {name} has the wrong type or shape",
+        )
+        require(np.isfinite(array).all(), f"the array {name} is not finite")
+        if below is not None and array.size:
+            require(array.min() >= 0 and array.max() < below, f"the array {name} is out of range")
+        return array
+
+    def strings(self, name: str) -> list[str]:
+        """The strings that `pack_strings` stored under this name."""
+        strings: list[str] = json.loads(self.array(name, np.uint8).tobytes())
+        return strings
+
+
+def pack_strings(strings: Iterable[str]) -> NDArray[np.uint8]:
+    text = json.dumps(list(strings), ensure_ascii=False, separators=(",", ":"))
+    return np.frombuffer(text.encode(), np.uint8)

@@ -1,0 +1,1 @@
+"""Sentence, token and tree types, tag sets and file formats."""

@@ -1,0 +1,25 @@
+"""The error that bad input raises."""
+
+from typing import NamedTuple
+
+
+class Place(NamedTuple):
+    """A file, and a line of it counted from 1."""
+
+    file: str
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return self.file if self.line is None else f"{self.file}:{self.line}"
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message gives the cause and the remedy."""
+
+    def __init__(self, message: str, place: Place | None = None) -> None:
+        super().__init__(message, place)
+        self.message = message
+        self.place = place
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}" if self.place else self.message
