@@ -1,0 +1,91 @@
+"""Finding the words of a text that a treebank's tokens came from."""
+
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+from shabaka.treebank.arabic import is_arabic, strip_diacritics
+from shabaka.treebank.clitics import PRONOUNS, join_tokens, tile
+from shabaka.treebank.sentence import Sentence, Token, Word
+from shabaka.treebank.words import set_offsets
+
+# A conjunction, a preposition, a base and two pronouns, with one to spare.
+_MOST_TOKENS = 6
+# Treebanks correct a letter or two of a word. Less alike than this, it is another word.
+_LEAST_SIMILARITY = 0.6
+
+_INVISIBLE = "\u061c\u200b-\u200f\u202a-\u202e\u2066-\u2069\ufeff"
+_CHUNK = re.compile(rf"[\s{_INVISIBLE}]*(\S*)")
+_IGNORED = re.compile(f"[{_INVISIBLE}]")
+# Spellings that differ between a text and its treebank.
+_FOLD = str.maketrans("أإآٱىةؤئ٠١٢٣٤٥٦٧٨٩،؛؟٪٫«»“”–—", 'اااايهءء0123456789,;?%,""""--')
+
+
+class Aligner:
+    """Walks through a text, sentence by sentence. Line breaks count as spaces."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.position = 0
+
+    @property
+    def next_chunk(self) -> str:
+        """The text up to the next space; empty at the end."""
+        return self._chunk()[1]
+
+    def _chunk(self) -> re.Match[str]:
+        match = _CHUNK.match(self.text, self.position)
+        assert match is not None
+        return match
+
+    def align(self, tokens: Sequence[Token]) -> Sentence | None:
+        """The sentence that the tokens spell next, or None where the text departs from them."""
+        forms = [strip_diacritics(token.form) for token in tokens]
+        start = self._chunk().start(1)
+        words: list[Word] = []
+        first = 0
+        while first < len(tokens):
+            chunk = self._chunk()
+            self.position = chunk.start(1)
+            count, length = _match_word(chunk[1], forms[first : first + _MOST_TOKENS])
+            if not count:
+                return None
+            self.position += length
+            members = list(tokens[first : first + count])
+            words.append(Word(chunk[1][:length], members, length == len(chunk[1])))
+            first += count
+        text = " ".join(self.text[start : self.position].splitlines())
+        set_offsets(words, text)
+        return Sentence(words, text)
+
+
+def _key(text: str) -> str:
+    return _IGNORED.sub("", strip_diacritics(text)).translate(_FOLD)
+
+
+def _match_word(chunk: str, forms: Sequence[str]) -> tuple[int, int]:
+    """How many tokens make up the first word of the chunk, and the length of that word."""
+    key = _key(chunk)
+    for count in range(1, len(forms) + 1):
+        for spelling in (join_tokens(forms[:count]), "".join(forms[:count])):
+            size = len(_key(spelling))
+            if key.startswith(_key(spelling)) and _ends_word(key, size):
+                # The pronoun "my" leaves no letter of its own after another ya.
+                merged = forms[count : count + 1] == ["ي"] and _key(forms[count - 1])[-1:] == "ي"
+                return count + merged, _written_length(chunk, key, size)
+    size = next((size for size in range(1, len(key)) if _ends_word(key, size)), len(key))
+    candidates = [
+        (SequenceMatcher(None, key[:size], _key("".join(forms[:count]))).ratio(), count)
+        for count in range(1, len(forms) + 1)
+        if count == 1 or is_arabic(forms[count - 1])
+    ]
+    similarity, count = max(candidates, key=lambda pair: (pair[0], forms[pair[1] - 1] in PRONOUNS))
+    return (count, _written_length(chunk, key, size)) if similarity >= _LEAST_SIMILARITY else (0, 0)
+
+
+def _ends_word(key: str, size: int) -> bool:
+    return not (key[size - 1 : size].isalnum() and key[size : size + 1].isalnum())
+
+
+def _written_length(chunk: str, key: str, size: int) -> int:
+    return len(chunk) if size == len(key) else tile(chunk, [key[:size], key[size:]])[0][1]

@@ -1,0 +1,154 @@
+"""What CoNLL-U and CoNLL-X share: comments, ten columns and heads."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from shabaka.treebank.errors import InputError, Place
+from shabaka.treebank.sentence import Token
+
+COLUMNS = 10
+ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(COLUMNS)
+
+_BREAKS = re.compile("[\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]")
+_EMPTY_NODE = re.compile(r"\d+\.\d+")
+_RANGE = re.compile(r"(\d{1,9})-(\d{1,9})")
+
+
+@dataclass(slots=True)
+class Block:
+    """The lines of one sentence: a row for each token, and the range rows by first token."""
+
+    place: Place
+    comments: dict[str, str | None] = field(default_factory=dict)
+    rows: list[list[str]] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    ranges: dict[int, tuple[int, list[str]]] = field(default_factory=dict)
+
+    def error(self, index: int, message: str) -> InputError:
+        return InputError(message, Place(self.place.file, self.lines[index]))
+
+
+def read_blocks(lines: Iterable[tuple[int, str]], file: str) -> Iterator[Block]:
+    """Split numbered lines into sentences, checking the columns and the ids."""
+    block = None
+    covered = 0  # The last token of the latest range.
+    for number, line in lines:
+        if not line or line.isspace():
+            if block and (block.rows or block.ranges):
+                yield _finished(block, covered)
+                block, covered = None, 0
+            continue
+        block = block or Block(Place(file, number))
+        if line[0] == "#":
+            _add_comment(block.comments, line[1:].strip())
+            continue
+        row = line.split("\t")
+        if len(row) != COLUMNS or " " in line or "" in row:
+            row = _cleaned(row, Place(file, number))
+        expected = len(block.rows) + 1
+        if row[ID] == str(expected):
+            block.rows.append(row)
+            block.lines.append(number)
+        elif (span := _RANGE.fullmatch(row[ID])) and covered < expected == int(span[1]) < int(
+            span[2]
+        ):
+            covered = int(span[2])
+            block.ranges[expected - 1] = covered, row
+        elif not _EMPTY_NODE.fullmatch(row[ID]):
+            raise InputError(
+                f"the id is {row[ID]!r} where token {expected} is due; number the tokens from 1, "
+                "and put a blank line between sentences",
+                Place(file, number),
+            )
+    if block and (block.rows or block.ranges):
+        yield _finished(block, covered)
+
+
+def _finished(block: Block, covered: int) -> Block:
+    if covered > len(block.rows):
+        raise InputError(
+            f"a range line runs to token {covered}, but the sentence has {len(block.rows)}; "
+            "add the missing tokens or correct the range",
+            block.place,
+        )
+    return block
+
+
+def _cleaned(row: list[str], place: Place) -> list[str]:
+    """Undo what editors and spreadsheets do: padding, empty cells, tabs at the end."""
+    row = [cell.strip(" ") for cell in row]
+    while len(row) > COLUMNS and not row[-1]:
+        row.pop()
+    if len(row) != COLUMNS:
+        raise InputError(
+            f"a CoNLL line has {COLUMNS} columns, and this one has {len(row)}; "
+            "separate the columns with tabs, and begin a comment with #",
+            place,
+        )
+    if not row[FORM]:
+        raise InputError("the token has no form; fill in the second column", place)
+    return [cell or "_" for cell in row]
+
+
+def _add_comment(comments: dict[str, str | None], comment: str) -> None:
+    key, equals, value = comment.partition("=")
+    if equals and key.strip() not in comments:
+        comments[key.strip()] = value.strip()
+    else:
+        comments[comment] = None
+
+
+def fill_tokens(block: Block, tokens: Sequence[Token]) -> None:
+    """Set the lemma, features, head and relation of each token from its row."""
+    for index, (row, token) in enumerate(zip(block.rows, tokens, strict=True)):
+        token.lemma = optional(row[LEMMA])
+        token.feats = parse_pairs(row[FEATS])
+        token.relation = optional(row[DEPREL])
+        head = row[HEAD]
+        if head == "_":
+            continue
+        if not (head.isdecimal() and len(head) < 10 and int(head) <= len(tokens)):
+            message = f"the head is {head!r}; give a token from 1 to {len(tokens)}, or 0 for a root"
+            raise block.error(index, message)
+        token.head = int(head)
+    _check_cycles(block, tokens)
+
+
+def _check_cycles(block: Block, tokens: Sequence[Token]) -> None:
+    reached_from = [0] * (len(tokens) + 1)
+    for first in range(1, len(tokens) + 1):
+        node = first
+        while node and not reached_from[node]:
+            reached_from[node] = first
+            node = tokens[node - 1].head or 0
+        if reached_from[node] == first:
+            message = f"the heads of token {node} lead back to it; attach the cycle to the tree"
+            raise block.error(node - 1, message)
+
+
+def optional(cell: str) -> str | None:
+    return None if cell == "_" else cell
+
+
+def parse_pairs(cell: str) -> dict[str, str]:
+    """FEATS or MISC. An item without "=" gets an empty value."""
+    if cell == "_":
+        return {}
+    return dict(item.partition("=")[::2] for item in cell.split("|") if item)
+
+
+def format_pairs(pairs: Iterable[tuple[str, str]]) -> str:
+    return "|".join(f"{key}={value}" if value else key for key, value in pairs)
+
+
+def format_row(*cells: str | int | None) -> str:
+    texts = ["_" if cell is None or cell == "" else str(cell) for cell in cells]
+    if not "".join(texts).isprintable():
+        texts = [_BREAKS.sub(" ", text) for text in texts]
+    return "\t".join(texts) + "\n"
+
+
+def format_comments(comments: Mapping[str, str | None]) -> str:
+    lines = (key if value is None else f"{key} = {value}" for key, value in comments.items())
+    return "".join(f"# {_BREAKS.sub(' ', line)}\n" for line in lines)

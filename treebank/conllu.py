@@ -1,0 +1,113 @@
+"""CoNLL-U, with character offsets in MISC."""
+
+import re
+from collections.abc import Iterator, Sequence
+from urllib.parse import unquote
+
+from shabaka.treebank import conll
+from shabaka.treebank.clitics import infer_roles
+from shabaka.treebank.conll import FORM, MISC, UPOS, XPOS, Block
+from shabaka.treebank.files import FilePath, file_name, numbered_lines
+from shabaka.treebank.sentence import Role, Sentence, Token, Word
+from shabaka.treebank.words import set_offsets, spell
+
+_TOKEN_RANGE = re.compile(r"(\d{1,18}):(\d{1,18})")
+_MISC_ESCAPES = str.maketrans({"%": "%25", "|": "%7C", " ": "%20"})
+
+
+def read_conllu(path: FilePath, encoding: str = "utf-8") -> Iterator[Sentence]:
+    blocks = conll.read_blocks(numbered_lines(path, encoding), file_name(path))
+    return map(sentence_from_conllu, blocks)
+
+
+def sentence_from_conllu(block: Block) -> Sentence:
+    tokens = [_token(block, index) for index in range(len(block.rows))]
+    conll.fill_tokens(block, tokens)
+    words = []
+    first = 0
+    while first < len(tokens):
+        end, row = block.ranges.get(first) or (first + 1, block.rows[first])
+        words.append(_word(row, tokens[first:end]))
+        first = end
+    comments = dict(block.comments)
+    text = comments.pop("text", None) or spell(words)
+    if any(token.start is None for token in tokens):
+        set_offsets(words, text)
+    return Sentence(words, text, comments.pop("sent_id", None), None, comments, block.place)
+
+
+def _token(block: Block, index: int) -> Token:
+    row = block.rows[index]
+    token = Token(row[FORM], upos=conll.optional(row[UPOS]), xpos=conll.optional(row[XPOS]))
+    token.misc = misc = conll.parse_pairs(row[MISC])
+    misc.pop("SpaceAfter", None)
+    if form := misc.pop("TokenForm", None):
+        token.form = unquote(form)
+    if "TokenRange" in misc:
+        span = _TOKEN_RANGE.fullmatch(misc.pop("TokenRange"))
+        if not span or int(span[1]) > int(span[2]):
+            raise block.error(index, "TokenRange is not start:end; correct or remove it")
+        token.start, token.end = int(span[1]), int(span[2])
+    return token
+
+
+def _word(row: list[str], tokens: list[Token]) -> Word:
+    for token, role in zip(tokens, _usual_roles(tokens), strict=True):
+        is_given = "Role" in token.misc and token.misc["Role"] in tuple(Role)
+        token.role = Role(token.misc.pop("Role")) if is_given else role
+    return Word(row[FORM], tokens, "SpaceAfter=No" not in row[MISC].split("|"))
+
+
+def _usual_roles(tokens: Sequence[Token]) -> list[Role]:
+    if len(tokens) == 1:
+        return [Role.BASE]
+    return infer_roles([t.form for t in tokens], [t.upos or t.xpos for t in tokens])
+
+
+def format_conllu(sentence: Sentence) -> str:
+    """The sentence with its blank line, or nothing if it has no words."""
+    if not sentence.words:
+        return ""
+    comments = {k: v for k, v in sentence.comments.items() if k.startswith(("newdoc", "newpar"))}
+    if sentence.id is not None:
+        comments["sent_id"] = sentence.id
+    comments["text"] = sentence.text or spell(sentence.words)
+    lines = [conll.format_comments(comments | sentence.comments)]
+    first = 1
+    for word in sentence.words:
+        lines += _format_word(word, first)
+        first += len(word.tokens)
+    return "".join(lines) + "\n"
+
+
+def _format_word(word: Word, first: int) -> Iterator[str]:
+    is_split = len(word.tokens) > 1
+    if is_split:
+        spacing = None if word.space_after else "SpaceAfter=No"
+        span = f"{first}-{first + len(word.tokens) - 1}"
+        yield conll.format_row(span, word.form, *[None] * 7, spacing)
+    for index, usual_role in enumerate(_usual_roles(word.tokens)):
+        token = word.tokens[index]
+        # The official scorer finds an unsplit word in the text by its FORM.
+        form = token.form if is_split else word.form
+        misc = dict(token.misc)
+        if token.role is not usual_role:
+            misc["Role"] = token.role
+        if not (is_split or word.space_after):
+            misc["SpaceAfter"] = "No"
+        if form != token.form:
+            misc["TokenForm"] = token.form.translate(_MISC_ESCAPES)
+        if token.start is not None:
+            misc["TokenRange"] = f"{token.start}:{token.end}"
+        yield conll.format_row(
+            first + index,
+            form,
+            token.lemma,
+            token.upos,
+            token.xpos,
+            conll.format_pairs(sorted(token.feats.items(), key=lambda pair: pair[0].lower())),
+            token.head,
+            token.relation,
+            None,
+            conll.format_pairs(misc.items()),
+        )

@@ -1,0 +1,89 @@
+"""CamelParser's CoNLL-X: CATiB trees with clitic marks and no range lines."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from shabaka.treebank import conll
+from shabaka.treebank.alignment import Aligner
+from shabaka.treebank.arabic import is_arabic
+from shabaka.treebank.clitics import PARTICLES, PREPOSITIONS, PRONOUNS
+from shabaka.treebank.conll import FORM, UPOS, Block
+from shabaka.treebank.files import FilePath, file_name, numbered_lines
+from shabaka.treebank.sentence import Role, Sentence, Token
+from shabaka.treebank.words import (
+    group_by_role,
+    marked_form,
+    sentence_from_words,
+    spell,
+    token_from_marked,
+)
+
+# The others are also words: "they", "how many", "as", "be".
+_BOUND_PRONOUNS = PRONOUNS - {"هما", "هم", "هن", "كم", "كما", "كن"}
+
+
+def read_conllx(path: FilePath, encoding: str = "utf-8") -> Iterator[Sentence]:
+    blocks = conll.read_blocks(numbered_lines(path, encoding), file_name(path))
+    return map(sentence_from_conllx, blocks)
+
+
+def sentence_from_conllx(block: Block) -> Sentence:
+    """Words are those of `# text` if the tokens spell it, and else rebuilt from the marks."""
+    tokens = [token_from_marked(row[FORM]) for row in block.rows]
+    conll.fill_tokens(block, tokens)
+    for token, row in zip(tokens, block.rows, strict=True):
+        token.xpos = conll.optional(row[UPOS])
+    comments = dict(block.comments)
+    comments.pop("treeTokens", None)
+    text = comments.pop("text", None)
+    aligner = Aligner(text or "")
+    sentence = aligner.align(tokens) if text else None
+    if sentence is None or aligner.next_chunk:
+        _mark_bare_clitics(tokens)
+        sentence = sentence_from_words(group_by_role(tokens))
+        if text and text != sentence.text:
+            comments["source_text"] = text
+    sentence.id = comments.pop("sent_id", None)
+    sentence.comments, sentence.place = comments, block.place
+    return sentence
+
+
+def _mark_bare_clitics(tokens: Sequence[Token]) -> None:
+    """Some treebanks leave marks off tokens that cannot stand alone."""
+    pairs = [(a, b) for a, b in pairwise(tokens) if is_arabic(a.form) and is_arabic(b.form)]
+    for _, token in pairs:
+        if token.role is Role.BASE and token.xpos == "NOM" and token.form in _BOUND_PRONOUNS:
+            token.role = Role.ENCLITIC
+    for token, following in pairs:
+        is_bound = token.xpos == "PRT" and token.form in PARTICLES | PREPOSITIONS
+        if is_bound and token.role is Role.BASE and following.role is not Role.ENCLITIC:
+            token.role = Role.PROCLITIC
+
+
+def format_conllx(sentence: Sentence) -> str:
+    """The sentence with its blank line, or nothing if it has no words."""
+    tokens = sentence.tokens
+    if not tokens:
+        return ""
+    comments: dict[str, str | None] = {
+        "text": sentence.text or spell(sentence.words),
+        "treeTokens": " ".join(map(marked_form, tokens)),
+    }
+    if sentence.id is not None:
+        comments["sent_id"] = sentence.id
+    rows = (
+        conll.format_row(
+            number,
+            marked_form(token),
+            token.lemma,
+            token.xpos,
+            None,
+            conll.format_pairs(token.feats.items()),
+            token.head,
+            token.relation,
+            None,
+            None,
+        )
+        for number, token in enumerate(tokens, 1)
+    )
+    return conll.format_comments(comments | sentence.comments) + "".join(rows) + "\n"

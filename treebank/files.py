@@ -1,0 +1,72 @@
+"""Reading text files."""
+
+import codecs
+import io
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from shabaka.treebank.errors import InputError, Place
+
+FilePath = str | os.PathLike[str]
+
+# Text is decoded a block at a time, so an exception would not tell the line. Bad bytes
+# become a lone surrogate instead, which no good text holds.
+_UNDECODABLE = "\udcff"
+codecs.register_error("shabaka", lambda error: (_UNDECODABLE, getattr(error, "end", 0)))
+
+
+def file_name(path: FilePath) -> str:
+    """The name of a file in messages."""
+    return "<stdin>" if path == "-" else os.fspath(path)
+
+
+def read_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[str]:
+    """The lines of a plain or compressed file, or of standard input for "-".
+
+    Line ends and a byte order mark are kept, since offsets into raw text count them.
+    """
+    from xopen import xopen  # Slow to import.
+
+    name = file_name(path)
+    with ExitStack() as stack:
+        try:
+            source = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
+        except IsADirectoryError:
+            raise InputError("this is a folder; name the files in it", Place(name)) from None
+        except OSError as error:
+            raise InputError(f"{error.strerror}; check the path", Place(name)) from None
+        try:
+            text = io.TextIOWrapper(xopen(source, "rb", threads=0), encoding, "shabaka", newline="")
+            stack.callback(lambda: text.closed or text.detach())  # Standard input stays open.
+            for number, line in enumerate(text, 1):
+                if _UNDECODABLE in line:
+                    raise _wrong_encoding(encoding, Place(name, number))
+                yield line
+        except InputError:
+            raise
+        except LookupError:
+            message = f"unknown encoding {encoding!r}; give --encoding a name such as cp1256"
+            raise InputError(message, Place(name)) from None
+        except UnicodeError:
+            raise _wrong_encoding(encoding, Place(name, 1)) from None
+        except Exception as error:  # Each decompressor has exceptions of its own.
+            message = f"the file is damaged or cut short ({error}); copy or compress it again"
+            raise InputError(message, Place(name)) from None
+
+
+def numbered_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+    """Lines with their numbers, less line ends and byte order marks."""
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        # Joined files have marks in the middle too.
+        yield number, line.lstrip("\ufeff").rstrip("\r\n")
+
+
+def _wrong_encoding(encoding: str, place: Place) -> InputError:
+    return InputError(
+        f"this is not {encoding} text; name the file's encoding with --encoding "
+        "(Windows saves Arabic as cp1256 or utf-16)",
+        place,
+    )

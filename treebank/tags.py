@@ -1,0 +1,187 @@
+"""Phrase labels, and the tag sets of the Penn Arabic Treebank (PATB)."""
+
+import re
+from functools import cache
+
+TAG_SETS = ("full", "bies", "bies+det")
+EMPTY_TAG = "-NONE-"
+
+# The tag of a token's stem, less its person, gender and number, and its reduced (Bies) tag.
+_STEMS = {
+    stem: reduced
+    for reduced, stems in {
+        "NN": "NOUN NOUN_QUANT ABBREV",
+        "NNP": "NOUN_PROP NO_FUNC",
+        "CD": "NOUN_NUM NUM",
+        "JJ": "ADJ ADJ_NUM ADJ_PROP",
+        "JJR": "ADJ_COMP",
+        "VBG": "NOUN.VN",
+        "VN": "ADJ.VN",
+        "VBD": "PV VERB_PERFECT",
+        "VBP": "IV VERB_IMPERFECT VERB PSEUDO_VERB",
+        "VBN": "PV_PASS IV_PASS VERB_PASSIVE",
+        "VB": "CV VERB_IMPERATIVE",
+        "PRP": "PRON PVSUFF_DO IVSUFF_DO CVSUFF_DO",
+        "PRP$": "POSS_PRON",
+        "DT": "DEM_PRON DEM DET",
+        "WP": "REL_PRON INTERROG_PRON EXCLAM_PRON",
+        "WRB": "REL_ADV INTERROG_ADV",
+        "RB": "ADV",
+        "IN": "PREP SUB_CONJ FUNC_WORD",
+        "CC": "CONJ",
+        "RP": "PART CONNEC_PART EMPHATIC_PART EMPH_PART EXCEPT_PART FOCUS_PART FUT_PART FUT "
+        "INTERROG_PART JUS_PART NEG_PART RC_PART RESTRIC_PART VERB_PART VOC_PART SUBJUNC "
+        "RESULT_CLAUSE_PARTICLE EMPHATIC_PARTICLE",
+        "UH": "INTERJ",
+        "FW": "FOREIGN LATIN FOREIGN_SCRIPT DIALECT TYPO PARTIAL TRANSERR GRAMMAR_PROBLEM",
+        "PUNC": "PUNC NUMERIC_COMMA NON_ALPHABETIC NON_ALPHABETIC_DATA",
+    }.items()
+    for stem in stems.split()
+}
+_AGREEMENT = re.compile(r"[_:][123]?[MF]?[SDP]?$")
+_PREFIXES = ("DET", "FUT", "FUT_PART")
+_WITH_ARTICLE = re.compile(r"DT\+?(NNP?S?|JJR?|CD|RB|VN|VBG|FW|NOUN_QUANT|ADJ_NUM)")
+_NOT_SINGULAR = re.compile(r"NSUFF_(?:MASC|FEM)_(?:DU|PL)")
+
+
+@cache
+def split_label(label: str) -> tuple[str, tuple[str, ...]]:
+    """The category and the function tags of a label, without co-indices.
+
+    >>> split_label("NP-SBJ-1=2"), split_label("-NONE-")
+    (('NP', ('SBJ',)), ('-NONE-', ()))
+    """
+    if label.startswith(("-", "=")) or label == "VRB-PASS":
+        return label, ()
+    category, *rest = re.split("[-=]", label)
+    return category, tuple(part for part in rest if part and not part.isdigit())
+
+
+@cache
+def stem_tag(tag: str) -> str | None:
+    """The part of a compound tag that names the stem, or None for another treebank's tag.
+
+    >>> stem_tag("DET+NOUN+CASE_DEF_GEN"), stem_tag("POSS_PRON_3MS"), stem_tag("NN")
+    ('NOUN', 'POSS_PRON', None)
+    """
+    parts = (part if part in _STEMS else _AGREEMENT.sub("", part) for part in tag.split("+"))
+    # A subject prefix such as IV3MS is no stem, since no underscore parts it from its person.
+    stems = [part for part in parts if part in _STEMS]
+    return next((stem for stem in stems if stem not in _PREFIXES), stems[0] if stems else None)
+
+
+@cache
+def reduce_tag(tag: str, tag_set: str) -> str:
+    """A PATB tag in one of `TAG_SETS`. The tags of other treebanks are left as they are.
+
+    >>> [reduce_tag("DET+NOUN+NSUFF_FEM_PL", tag_set) for tag_set in TAG_SETS[1:]]
+    ['NNS', 'DTNNS']
+    """
+    if tag_set not in TAG_SETS:
+        raise ValueError(f"unknown tag set {tag_set!r}; choose from {', '.join(TAG_SETS)}")
+    if tag_set == "full":
+        return tag
+    if marked := _WITH_ARTICLE.fullmatch(tag):
+        reduced, has_article = _STEMS.get(marked[1], marked[1]), True
+    elif stem := stem_tag(tag):
+        reduced, has_article = _STEMS[stem], "DET" in tag.split("+")
+        if reduced in ("NN", "NNP") and stem != "NOUN_QUANT" and _NOT_SINGULAR.search(tag):
+            reduced += "S"
+    else:
+        return tag
+    keeps_article = has_article and tag_set == "bies+det"
+    return f"DT{reduced}" if keeps_article and _WITH_ARTICLE.fullmatch(f"DT{reduced}") else reduced
+
+
+# CAMeL's part of speech for each stem, and for the reduced tags.
+_PARTS_OF_SPEECH = {
+    tag: part_of_speech
+    for part_of_speech, tags in {
+        "noun": "NOUN NOUN.VN NN NNS VBG",
+        "noun_prop": "NOUN_PROP NO_FUNC NNP NNPS",
+        "noun_num": "NOUN_NUM NUM CD",
+        "noun_quant": "NOUN_QUANT",
+        "abbrev": "ABBREV",
+        "adj": "ADJ ADJ.VN ADJ_PROP JJ VN",
+        "adj_comp": "ADJ_COMP JJR",
+        "adj_num": "ADJ_NUM",
+        "adv": "RB",
+        "adv_interrog": "INTERROG_ADV",
+        "adv_rel": "WRB",
+        "pron": "PRP PRP$",
+        "pron_dem": "DT",
+        "pron_exclam": "EXCLAM_PRON",
+        "pron_interrog": "INTERROG_PRON",
+        "pron_rel": "WP",
+        "verb": "VB VBD VBP VBN",
+        "verb_pseudo": "PSEUDO_VERB",
+        "part": "RP",
+        "part_det": "DET",
+        "part_emphatic": "EMPHATIC_PART EMPH_PART EMPHATIC_PARTICLE",
+        "part_focus": "FOCUS_PART",
+        "part_fut": "FUT_PART FUT",
+        "part_interrog": "INTERROG_PART",
+        "part_neg": "NEG_PART",
+        "part_restrict": "RESTRIC_PART EXCEPT_PART",
+        "part_verb": "VERB_PART",
+        "part_voc": "VOC_PART",
+        "prep": "IN",
+        "conj": "CC",
+        "conj_sub": "SUB_CONJ",
+        "interj": "UH",
+        "foreign": "FW",
+        "punc": "PUNC",
+    }.items()
+    for tag in tags.split()
+}
+_VERB_FEATURES = {
+    "VBD": {"asp": "p", "vox": "a"},
+    "VBP": {"asp": "i", "vox": "a"},
+    "VB": {"asp": "c", "vox": "a"},
+    "VBN": {"vox": "p"},
+}
+# Each group is a feature, and its first letter the value.
+_MORPHEMES = [
+    re.compile(pattern)
+    for pattern in [
+        r"NSUFF_(?P<gen>MASC|FEM)_(?P<num>SG|DU|PL)",
+        r"(?:NSUFF_\w+?|CASE_(?:IN)?DEF)_(?P<cas>NOM|ACC|GEN)(?![A-Z])",
+        r"CASE_(?P<stt>INDEF)|_ACC_(?:INDEF)",
+        r"MOOD:(?P<mod>[ISJ])\b",
+        r"(?:^|\+)(?P<asp>[PI])V_PASS",
+    ]
+]
+_PERSON = re.compile(
+    r"(?:(?:^|\+)IV|[PC]VSUFF_SUBJ:|PRON_|DEM_|SUFF_DO:)"
+    r"(?=[123MFSDP])(?P<per>[123])?(?P<gen>[MF])?(?P<num>[SDP])?(?![A-Z_])"
+)
+
+
+def patb_features(tag: str) -> dict[str, str]:
+    """The morphology in a compound or reduced tag, under CamelParser's FEATS keys.
+
+    Only what the tag says is given, so gender and number are those of the suffix.
+
+    >>> patb_features("DET+ADJ+CASE_DEF_GEN")
+    {'pos': 'adj', 'cas': 'g', 'prc0': 'Al_det', 'stt': 'd'}
+    """
+    return dict(_features(tag))
+
+
+@cache
+def _features(tag: str) -> dict[str, str]:
+    reduced = reduce_tag(tag, "bies")
+    part_of_speech = _PARTS_OF_SPEECH.get(stem_tag(tag) or "") or _PARTS_OF_SPEECH.get(reduced)
+    if part_of_speech is None:
+        return {}
+    features = {"pos": part_of_speech}
+    if part_of_speech == "verb" and tag != "VERB":
+        features |= _VERB_FEATURES[reduced]
+    for pattern in [*_MORPHEMES, _PERSON]:
+        if match := pattern.search(tag):
+            features |= {key: value[0].lower() for key, value in match.groupdict().items() if value}
+    if reduce_tag(tag, "bies+det") != reduced:
+        features |= {"prc0": "Al_det", "stt": "d"}
+    elif tag.endswith("_POSS") or ("CASE_DEF" in tag and reduced in ("NN", "NNS", "CD")):
+        features["stt"] = "c"
+    return features
