@@ -1,0 +1,25 @@
+"""What an analyzer returns, and what it must offer."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from shabaka.treebank.sentence import Role
+
+
+class Analysis(NamedTuple):
+    """The restored tokens of one word. Those around the one at index `base` are clitics."""
+
+    forms: tuple[str, ...]
+    base: int = 0
+
+    def role(self, index: int) -> Role:
+        if index == self.base:
+            return Role.BASE
+        return Role.PROCLITIC if index < self.base else Role.ENCLITIC
+
+
+class Analyzer(Protocol):
+    def analyze(self, word: str) -> Sequence[Analysis]:
+        """At least one analysis of a word that `normalization.clean` gave, no two alike."""

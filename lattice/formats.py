@@ -1,0 +1,93 @@
+"""Lattice files."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from itertools import groupby
+from operator import attrgetter
+
+from shabaka.lattice.lattice import Arc, Lattice
+from shabaka.treebank.conll import format_comments, format_pairs, format_row
+from shabaka.treebank.sentence import Sentence
+from shabaka.treebank.words import spell
+
+# Graphviz reads escapes and HTML entities inside a label.
+_DOT_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": " ", "\r": " "})
+
+
+def format_lattice(sentence: Sentence, lattice: Lattice, format: str) -> str:
+    """One sentence's lattice in one of `FORMATS`, or nothing if it has no arcs."""
+    return FORMATS[format](sentence, lattice) if lattice.arcs else ""
+
+
+def _weight(arc: Arc) -> float:
+    # Adding zero turns -0.0 into 0.0.
+    return round(arc.weight, 6) + 0.0
+
+
+def _text(sentence: Sentence) -> str:
+    return sentence.text or spell(sentence.words)
+
+
+def _offsets(sentence: Sentence, arc: Arc) -> tuple[int, int] | None:
+    origin = sentence.words[arc.word].tokens[0].start
+    return None if origin is None else (origin + arc.start, origin + arc.end)
+
+
+def _spmrl(sentence: Sentence, lattice: Lattice) -> str:
+    rows = (
+        format_row(
+            a.source, a.target, a.form, None, a.tag, a.tag, f"Weight={_weight(a):f}", a.word + 1
+        )
+        for a in lattice.arcs
+    )
+    return "".join(rows) + "\n"
+
+
+def _conllul(sentence: Sentence, lattice: Lattice) -> str:
+    comments = {} if sentence.id is None else {"sent_id": sentence.id}
+    lines = [format_comments(comments | {"text": _text(sentence)})]
+    for index, group in groupby(lattice.arcs, attrgetter("word")):
+        word, arcs = sentence.words[index], list(group)
+        span = f"{arcs[0].source}-{max(arc.target for arc in arcs)}"
+        lines.append(format_row(span, word.form, None if word.space_after else "SpaceAfter=No"))
+        for arc in arcs:
+            misc = {"Role": arc.role.value, "Weight": f"{_weight(arc):f}"}
+            if offsets := _offsets(sentence, arc):
+                misc["TokenRange"] = "{}:{}".format(*offsets)
+            cells = arc.form, None, None, arc.tag, None, format_pairs(sorted(misc.items())), None
+            lines.append(format_row(arc.source, arc.target, *cells))
+    return "".join(lines) + "\n"
+
+
+def _dot(sentence: Sentence, lattice: Lattice) -> str:
+    best = set(lattice.best_path())
+    lines = [
+        "digraph lattice {",
+        f'  graph [rankdir=RL, label="{_text(sentence).translate(_DOT_ESCAPES)}"];',
+        "  node [shape=circle];",
+    ]
+    for arc in lattice.arcs:
+        label = arc.form.translate(_DOT_ESCAPES) + (f"\\n{arc.weight:.2f}" if arc.weight else "")
+        style = "bold" if arc in best else "dashed"
+        lines.append(f'  {arc.source} -> {arc.target} [label="{label}", style={style}];')
+    return "\n".join(lines) + "\n}\n"
+
+
+def _json(sentence: Sentence, lattice: Lattice) -> str:
+    arcs = []
+    for arc in lattice.arcs:
+        start, end = _offsets(sentence, arc) or (None, None)
+        arcs.append(arc._asdict() | {"weight": _weight(arc), "start": start, "end": end})
+    words = [word.form for word in sentence.words]
+    record = {"id": sentence.id, "text": _text(sentence), "words": words, "arcs": arcs}
+    return json.dumps(record, ensure_ascii=False) + "\n"
+
+
+FORMATS: dict[str, Callable[[Sentence, Lattice], str]] = {
+    "spmrl": _spmrl,
+    "conllul": _conllul,
+    "dot": _dot,
+    "json": _json,
+}

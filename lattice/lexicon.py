@@ -1,0 +1,142 @@
+"""What a treebank shows about words and their hosts."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields
+from typing import NamedTuple
+
+from shabaka.lattice.analysis import Analysis
+from shabaka.lattice.morphology import ARTICLE, shape
+from shabaka.lattice.normalization import clean, fold, is_plain
+from shabaka.storage.section import Section, pack_strings, require
+from shabaka.treebank.sentence import Role, Word
+
+_VERB_PREFIXES = "يتن"
+
+
+class Observation(NamedTuple):
+    """One word of a treebank, with the tag and lemma of its base, or empty strings."""
+
+    word: str
+    analysis: Analysis
+    tag: str
+    lemma: str
+
+    @classmethod
+    def of(cls, word: Word) -> Observation | None:
+        """None for a word that is not Arabic, or whose tokens do not spell it."""
+        written, forms = clean(word.form), tuple(clean(token.form) for token in word.tokens)
+        if not (forms and is_plain(written) and all(map(is_plain, forms))):
+            return None
+        # Restoring adds two letters at most, and only the article's.
+        if abs(sum(map(len, forms)) - len(written)) > 1 + ("لل" in written):
+            return None
+        base = next((i for i, token in enumerate(word.tokens) if token.role == Role.BASE), 0)
+        token = word.tokens[base]
+        tag = "_".join((token.upos or token.xpos or "").split())
+        lemma = clean(token.lemma or "")
+        return cls(written, Analysis(forms, base), tag, lemma if is_plain(lemma) else "")
+
+
+def stem_key(form: str) -> str:
+    """What the inflected forms of a folded host are likely to share."""
+    article, _, stem, _ = shape(form)
+    return stem[1:] if not article and len(stem) > 3 and stem[0] in _VERB_PREFIXES else stem
+
+
+def first_letter(form: str) -> int:
+    """The index of the first letter after any article."""
+    return len(ARTICLE) if form.startswith(ARTICLE) and len(form) > len(ARTICLE) + 1 else 0
+
+
+class Table:
+    """Counts of values by key. Entries stay packed until asked for, so loading is quick."""
+
+    def __init__(self, entries: dict[str, str]) -> None:
+        self._entries = entries
+
+    @classmethod
+    def of(cls, counts: dict[str, Counter[str]]) -> Table:
+        return cls(
+            {
+                key: " ".join(f"{value} {count}" for value, count in values.most_common())
+                for key, values in counts.items()
+            }
+        )
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._entries
+
+    def __getitem__(self, key: str) -> dict[str, int]:
+        """The values seen with the key, commonest first."""
+        if key not in self._entries:
+            return {}
+        parts = self._entries[key].split(" ")
+        return dict(zip(parts[::2], map(int, parts[1::2]), strict=True))
+
+    def to_section(self) -> Section:
+        entries = self._entries
+        return Section(
+            arrays={"keys": pack_strings(entries), "rows": pack_strings(entries.values())}
+        )
+
+    @classmethod
+    def from_section(cls, section: Section) -> Table:
+        keys, rows = section.strings("keys"), section.strings("rows")
+        require(len(keys) == len(rows), "a table of the lexicon is damaged")
+        return cls(dict(zip(keys, rows, strict=True)))
+
+
+def encode(analysis: Analysis) -> str:
+    return f"{analysis.base}{'+'.join(analysis.forms)}"
+
+
+def decode(text: str) -> Analysis:
+    return Analysis(tuple(text[1:].split("+")), int(text[0]))
+
+
+@dataclass(frozen=True, slots=True)
+class Lexicon:
+    """All keys are folded."""
+
+    analyses: Table  # word: its encoded analyses
+    spellings: Table  # host: how it is spelled; beside a clitic if marked with "+"
+    tags: Table  # host: its tags
+    stems: Table  # stem key of a host or lemma: its tags
+    hamzas: Table  # stem that starts with alif: the alifs that it is known to start with
+
+    @classmethod
+    def learn(cls, observations: Iterable[tuple[Observation, int]]) -> Lexicon:
+        counts: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+        for observation, count in observations:
+            for table, key, value in _facts(observation):
+                counts[table][key][value] += count
+        return cls(*(Table.of(counts[field.name]) for field in fields(cls)))
+
+    def to_section(self) -> Section:
+        return Section(parts={f.name: getattr(self, f.name).to_section() for f in fields(self)})
+
+    @classmethod
+    def from_section(cls, section: Section) -> Lexicon:
+        return cls(*(Table.from_section(section.parts[field.name]) for field in fields(cls)))
+
+
+def _facts(observation: Observation) -> Iterator[tuple[str, str, str]]:
+    word, analysis, tag, lemma = observation
+    host = analysis.forms[analysis.base]
+    key, is_split = fold(host), len(analysis.forms) > 1
+    yield "analyses", fold(word), encode(analysis)
+    yield "spellings", key, host + "+" * is_split
+    yield "tags", key, tag or "_"
+    yield "stems", stem_key(key), tag or "_"
+    if lemma and stem_key(fold(lemma)) != stem_key(key):
+        yield "stems", stem_key(fold(lemma)), tag or "_"
+    first = first_letter(key)
+    if key[first] == "ا":
+        # A bare alif in a whole word may be the writer's, where the lemma is the treebank's.
+        if is_split or host[first] != "ا":
+            yield "hamzas", shape(key).stem, host[first]
+        elif lemma and fold(lemma)[:3] == key[first : first + 3]:
+            yield "hamzas", shape(key).stem, lemma[0]

@@ -1,0 +1,169 @@
+"""From raw text to sentences, and from a sentence to its weighted lattice."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple
+
+from shabaka.lattice.analysis import Analysis, Analyzer
+from shabaka.lattice.building import Path, Piece, word_arcs
+from shabaka.lattice.builtin import BuiltinAnalyzer
+from shabaka.lattice.features import (
+    EDGE,
+    Cue,
+    Neighbour,
+    context_features,
+    neighbour,
+    word_features,
+)
+from shabaka.lattice.lattice import Arc, Lattice
+from shabaka.lattice.lexicon import Lexicon
+from shabaka.lattice.loglinear import LogLinear, log_normalize
+from shabaka.lattice.normalization import clean
+from shabaka.lattice.sentences import Mode, learn_treebank_ends, split_line
+from shabaka.lattice.settings import SETTINGS, Settings
+from shabaka.lattice.weights import train_weights
+from shabaka.storage.section import Section, require
+from shabaka.treebank.arabic import normalize_alif
+from shabaka.treebank.clitics import tile
+from shabaka.treebank.sentence import Sentence, Token
+
+# Weights mean nothing without the features that they were trained on.
+_VERSION = 1
+
+
+class _Candidate(NamedTuple):
+    path: Path
+    score: float
+    cue: Cue
+    # What the grammar sees, which is the same for analyses that differ only in their alifs.
+    key: str
+
+
+class _WordType(NamedTuple):
+    neighbour: Neighbour
+    candidates: tuple[_Candidate, ...]
+
+
+class Segmenter:
+    """Splits text, analyzes its words and weights their analyses. Threads may share one."""
+
+    def __init__(
+        self,
+        lexicon: Lexicon,
+        weights: LogLinear,
+        treebank_ends: LogLinear,
+        settings: Settings = SETTINGS,
+    ) -> None:
+        self._lexicon = lexicon
+        self._weights = weights
+        self._treebank_ends = treebank_ends
+        self._settings = settings
+        self._analyzer: Analyzer = BuiltinAnalyzer(lexicon)
+        self._word_type = lru_cache(settings.cache_size)(self._analyze)
+
+    @classmethod
+    def train(cls, sentences: Iterable[Sentence], settings: Settings = SETTINGS) -> Segmenter:
+        sentences = list(sentences)
+        lexicon, weights = train_weights(sentences, BuiltinAnalyzer, settings)
+        return cls(lexicon, weights, learn_treebank_ends(sentences, settings), settings)
+
+    def to_section(self) -> Section:
+        parts = {
+            "lexicon": self._lexicon.to_section(),
+            "weights": self._weights.to_section(),
+            "treebank_ends": self._treebank_ends.to_section(),
+        }
+        return Section({"version": _VERSION}, parts=parts)
+
+    @classmethod
+    def from_section(cls, section: Section, settings: Settings = SETTINGS) -> Segmenter:
+        require(section.meta.get("version") == _VERSION, "the segmenter is of another version")
+        return cls(
+            Lexicon.from_section(section.parts["lexicon"]),
+            LogLinear.from_section(section.parts["weights"]),
+            LogLinear.from_section(section.parts["treebank_ends"]),
+            settings,
+        )
+
+    def split(self, line: str, offset: int, mode: Mode) -> list[Sentence]:
+        return split_line(line, offset, mode, self._treebank_ends)
+
+    def lattice(self, sentence: Sentence) -> Lattice:
+        """The likely analyses of the sentence's words, whatever tokens they have now."""
+        types = [self._word_type(word.form) for word in sentence.words]
+        around = [EDGE, *(word_type.neighbour for word_type in types), EDGE]
+        arcs: list[Arc] = []
+        node = 0
+        for word, (_, candidates) in enumerate(types):
+            if len(candidates) == 1:
+                paths = [(candidates[0].path, 1.0)]
+            else:
+                paths = self._weigh(candidates, around[word], around[word + 2])
+            if len(paths) == 1:
+                for form, start, end, role in paths[0][0]:
+                    arcs.append(Arc(node, node + 1, form, 0.0, word, start, end, role))
+                    node += 1
+            else:
+                arcs += (
+                    arc._replace(source=node + arc.source, target=node + arc.target, word=word)
+                    for arc in word_arcs(paths)
+                )
+                node = arcs[-1].target
+        return Lattice(arcs)
+
+    def _analyze(self, written: str) -> _WordType:
+        word = clean(written)
+        analyses = self._analyzer.analyze(word)
+        if len(analyses) == 1:
+            scored = [(0.0, Cue("", "", ""))]
+        else:
+            described = word_features(word, analyses, self._lexicon)
+            scored = [(self._weights.score(features), cue) for features, cue in described]
+        floor = max(scored)[0] - self._settings.beam
+        candidates = tuple(
+            _Candidate(_path(written, each), score, cue, normalize_alif(" ".join(each.forms)))
+            for each, (score, cue) in zip(analyses, scored, strict=True)
+            if score >= floor
+        )
+        return _WordType(neighbour(word, self._lexicon), candidates)
+
+    def _weigh(
+        self, candidates: Sequence[_Candidate], previous: Neighbour, following: Neighbour
+    ) -> list[tuple[Path, float]]:
+        """The paths that are likely enough, each in its best spelling, with their posteriors."""
+        scores = [
+            each.score + self._weights.score(context_features(each.cue, previous, following))
+            for each in candidates
+        ]
+        merged: dict[str, tuple[Path, float]] = {}
+        for score, each in sorted(
+            zip(log_normalize(scores), candidates, strict=True), reverse=True
+        ):
+            path, probability = merged.get(each.key, (each.path, 0.0))
+            merged[each.key] = path, probability + math.exp(score)
+        floor = min(self._settings.threshold, max(p for _, p in merged.values()))
+        return [(path, p) for path, p in merged.values() if p >= floor and p > 0]
+
+
+def _path(written: str, analysis: Analysis) -> Path:
+    forms = analysis.forms
+    spans = tile(written, forms) if len(forms) > 1 else [(0, len(written))]
+    return tuple(Piece(forms[i], *span, analysis.role(i)) for i, span in enumerate(spans))
+
+
+def apply_path(sentence: Sentence, path: Sequence[Arc]) -> None:
+    """Replace the tokens of each word by those of a path through the sentence's lattice."""
+    for index, arcs in groupby(path, attrgetter("word")):
+        word = sentence.words[index]
+        origin = word.tokens[0].start
+        word.tokens = [
+            Token(arc.form, role=arc.role)
+            if origin is None
+            else Token(arc.form, origin + arc.start, origin + arc.end, arc.role)
+            for arc in arcs
+        ]

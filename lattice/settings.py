@@ -1,0 +1,25 @@
+"""The tuned constants of segmentation."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    # Analyses below this posterior are left out of the lattice. Half of 1%, so that a
+    # rival at 1% stays; docs/segmentation.md has coverage and size at other values.
+    threshold: float = 0.005
+    # Training sees each of this many runs of sentences through a lexicon made from the
+    # others. With ten, words are about as often unseen as in new documents.
+    folds: int = 10
+    # The L2 penalty, the L-BFGS steps, and the smallest weight stored: tuned on PADT dev.
+    penalty: float = 1.0
+    iterations: int = 80
+    smallest_weight: float = 0.02
+    # An analysis this many nats behind the best on the word alone is not scored in context,
+    # which never makes up so much on PADT dev.
+    beam: float = 9.0
+    # Word types kept analyzed, at about 1 kB each.
+    cache_size: int = 50_000
+
+
+SETTINGS = Settings()
