@@ -1,0 +1,46 @@
+"""CATiB's tags and relations (Habash and Roth 2009), and the word classes that its rules name."""
+
+import tomllib
+from functools import cache, lru_cache
+
+from shabaka.storage.files import data_file
+from shabaka.treebank.arabic import normalize_alif, strip_diacritics
+
+NOM, PROP, VRB, VRB_PASS, PRT, PNX = "NOM", "PROP", "VRB", "VRB-PASS", "PRT", "PNX"
+SBJ, OBJ, PRD, TPC, IDF, TMZ, MOD, FLAT = "SBJ", "OBJ", "PRD", "TPC", "IDF", "TMZ", "MOD", "---"
+
+NOMINALS = frozenset({NOM, PROP})
+VERBS = frozenset({VRB, VRB_PASS})
+RELATIONS = frozenset({SBJ, OBJ, PRD, TPC, IDF, TMZ, MOD, FLAT})
+
+CACHE_SIZE = 1 << 16
+
+
+def spelling_key(form: str) -> str:
+    """The form without the distinctions that writers often leave out."""
+    return normalize_alif(strip_diacritics(form)).replace("ى", "ي")
+
+
+@cache
+def _classes_by_key() -> dict[str, frozenset[str]]:
+    classes: dict[str, frozenset[str]] = {}
+    for name, words in tomllib.loads(data_file("word_classes.toml").read_text("utf-8")).items():
+        for key in map(spelling_key, words.split()):
+            classes[key] = classes.get(key, frozenset()) | {name}
+    return classes
+
+
+@lru_cache(CACHE_SIZE)
+def word_classes(form: str) -> frozenset[str]:
+    """The names of the lists in word_classes.toml that hold the form."""
+    return _classes_by_key().get(spelling_key(form), frozenset())
+
+
+def has_article(form: str) -> bool:
+    key = spelling_key(form)
+    return key.startswith("ال") and len(key) > 3 and form[0] in "اٱ"
+
+
+def takes_tamyiz(numeral: str) -> bool:
+    """Whether a numeral ends in 11 to 99, so that its noun is TMZ and not IDF."""
+    return int(numeral[-2:]) > 10 if numeral.isdecimal() else "tens" in word_classes(numeral)

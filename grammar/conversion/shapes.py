@@ -1,0 +1,120 @@
+"""What the head rules see of a constituent. It holds no words, so few shapes differ."""
+
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from shabaka.grammar.conversion.catib import (
+    CACHE_SIZE,
+    MOD,
+    NOM,
+    OBJ,
+    PNX,
+    PRD,
+    PROP,
+    PRT,
+    SBJ,
+    TPC,
+    VRB,
+    VRB_PASS,
+    takes_tamyiz,
+    word_classes,
+)
+from shabaka.treebank.tags import EMPTY_TAG, patb_features, reduce_tag
+
+# The relation that each function tag gives. Of several tags, the first here counts.
+FUNCTION_RELATIONS = {
+    "SBJ": SBJ,
+    "PRD": PRD,
+    "OBJ": OBJ,
+    "DTV": OBJ,
+    "TMP": MOD,
+    "LOC": MOD,
+    "MNR": MOD,
+    "PRP": MOD,
+    "ADV": MOD,
+    "TPC": TPC,
+}
+FUNCTION_TAGS = frozenset(FUNCTION_RELATIONS)
+
+# The CATiB tag and the nearest UPOS of each Bies tag.
+_PARTS_OF_SPEECH = {
+    tag: parts
+    for tags, parts in {
+        "NN NNS VBG": (NOM, "NOUN"),
+        "NNP NNPS": (PROP, "PROPN"),
+        "FW": (PROP, "X"),
+        "JJ JJR VN": (NOM, "ADJ"),
+        "CD": (NOM, "NUM"),
+        "PRP PRP$": (NOM, "PRON"),
+        "DT WP": (NOM, "DET"),
+        "RB WRB": (NOM, "ADV"),
+        "VB VBD VBP": (VRB, "VERB"),
+        "VBN": (VRB_PASS, "VERB"),
+        "IN": (PRT, "ADP"),
+        "CC": (PRT, "CCONJ"),
+        "RP": (PRT, "PART"),
+        "UH": (PRT, "INTJ"),
+        "PUNC": (PNX, "PUNCT"),
+    }.items()
+    for tag in tags.split()
+}
+
+WordClass = Literal["", "inna", "kana", "tens"]
+# "guessed" is an overt subject that has no function tag.
+Subject = Literal["", "overt", "guessed", "dropped", "trace"]
+
+
+class Shape(NamedTuple):
+    """A leaf or a phrase. From `tag` to `is_adverbial`, the fields describe its head word."""
+
+    category: str
+    function: str = ""
+    is_leaf: bool = False
+    tag: str = ""
+    catib: str = ""
+    word_class: WordClass = ""
+    state: str = ""
+    case: str = ""
+    is_adverbial: bool = False
+    subject: Subject = ""
+    # Whether inna, before this clause, would take its subject or topic.
+    can_raise: bool = False
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.catib
+
+
+class Leaf(NamedTuple):
+    shape: Shape
+    upos: str
+    features: dict[str, str]
+
+
+@lru_cache(CACHE_SIZE)
+def read_leaf(label: str, form: str | None) -> Leaf:
+    if form is None:
+        return Leaf(Shape(label), "", {})
+    if label == EMPTY_TAG:
+        return Leaf(Shape(label, subject="trace" if form.startswith("*T*") else "dropped"), "", {})
+    tag, features, classes = reduce_tag(label, "bies"), patb_features(label), word_classes(form)
+    if tag not in _PARTS_OF_SPEECH and not any(map(str.isalnum, form)):
+        tag = "PUNC"
+    catib, upos = _PARTS_OF_SPEECH.get(tag, (NOM, "X"))
+    # Bies tags call inna a verb. Only its hamza tells ka'anna from kAna.
+    is_inna = "inna" in classes and (catib == PRT or "kana" not in classes or "أ" in form)
+    word_class: WordClass = ""
+    if features.get("pos") == "verb_pseudo" or (is_inna and (catib == PRT or tag == "VBP")):
+        catib, upos, word_class = PRT, "CCONJ" if tag == "CC" else "SCONJ", "inna"
+    elif catib == VRB and "kana" in classes:
+        word_class = "kana"
+    elif tag == "CD" and takes_tamyiz(form):
+        word_class = "tens"
+    elif tag == "IN" and "noun_prepositions" in classes:
+        catib = NOM
+    is_adverbial = tag in ("IN", "WRB") and (catib == NOM or "adverbial_conjunctions" in classes)
+    if is_adverbial and tag == "IN" and catib == PRT and "prepositions" not in classes:
+        upos = "SCONJ"
+    state, case = features.get("stt", ""), features.get("cas", "")
+    shape = Shape(tag, "", True, tag, catib, word_class, state, case, is_adverbial=is_adverbial)
+    return Leaf(shape, upos, features)
