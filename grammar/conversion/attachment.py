@@ -26,7 +26,7 @@ from shabaka.grammar.conversion.catib import (
     VERBS,
 )
 from shabaka.grammar.conversion.head_rules import find_head, head_rules
-from shabaka.grammar.conversion.shapes import FUNCTION_RELATIONS, Shape, Subject
+from shabaka.grammar.conversion.shapes import COUNTED_TAGS, FUNCTION_RELATIONS, Shape, Subject
 from shabaka.treebank.tags import split_label
 
 HEAD, END, SUBJECT = range(3)
@@ -304,7 +304,6 @@ def _completion(governor: Shape, child: Shape) -> str | None:
         return FLAT
     if child.is_leaf and (governor.state == "d" or governor.tag in ("PRP", "DT", "WP")):
         return None
-    if governor.tag == "CD" and child.tag in ("NN", "NNS", "JJ", "CD") and child.state != "d":
-        if child.case == "a" or (governor.word_class == "tens" and child.case != "g"):
-            return TMZ
-    return IDF
+    is_counted = governor.tag == "CD" and child.tag in COUNTED_TAGS and child.state != "d"
+    is_accusative = child.case == "a" if child.case else governor.word_class == "tens"
+    return TMZ if is_counted and is_accusative else IDF

@@ -11,7 +11,6 @@ SBJ, OBJ, PRD, TPC, IDF, TMZ, MOD, FLAT = "SBJ", "OBJ", "PRD", "TPC", "IDF", "TM
 
 NOMINALS = frozenset({NOM, PROP})
 VERBS = frozenset({VRB, VRB_PASS})
-RELATIONS = frozenset({SBJ, OBJ, PRD, TPC, IDF, TMZ, MOD, FLAT})
 
 CACHE_SIZE = 1 << 16
 
@@ -38,7 +37,7 @@ def word_classes(form: str) -> frozenset[str]:
 
 def has_article(form: str) -> bool:
     key = spelling_key(form)
-    return key.startswith("ال") and len(key) > 3 and form[0] in "اٱ"
+    return key.startswith("ال") and len(key) > 3 and form[0] in "اٱ" and key != "الله"
 
 
 def takes_tamyiz(numeral: str) -> bool:

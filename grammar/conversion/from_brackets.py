@@ -3,9 +3,10 @@
 from shabaka.grammar.conversion.attachment import SLOTS, plan
 from shabaka.grammar.conversion.catib import FLAT
 from shabaka.grammar.conversion.nodes import with_tokens
-from shabaka.grammar.conversion.shapes import Shape, read_leaf
+from shabaka.grammar.conversion.shapes import Shape, empty_shape, read_leaf
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.sentence import Sentence, Token
+from shabaka.treebank.tags import EMPTY_TAG
 from shabaka.treebank.tree import TOP
 
 
@@ -13,7 +14,8 @@ def brackets_to_catib(sentence: Sentence, *, single_root: bool = False) -> Sente
     """Give the tokens CATiB tags, heads and relations from the sentence's tree.
 
     Each child of TOP is a root, unless `single_root` joins them as the parts of a clause.
-    A token with neither UPOS nor features gets both from its leaf's tag.
+    A token with neither UPOS nor features gets both from its leaf's tag. Forms lose their
+    diacritics.
     """
     tree = sentence.tree
     if tree is None:
@@ -40,20 +42,22 @@ def brackets_to_catib(sentence: Sentence, *, single_root: bool = False) -> Sente
         if node.children:
             reduce(node.label, len(shapes) - len(node.children))
             continue
-        shape, upos, features = read_leaf(node.label, node.form)
-        shapes.append(shape)
         slots += (len(tokens),) * SLOTS
-        if shape.catib:
-            old = next(old_tokens, None)
-            if old is None:
-                raise _mismatch(sentence)
-            feats = old.feats if old.upos or old.feats else features
-            tokens.append(
-                Token(
-                    old.form, old.start, old.end, old.role, old.lemma, old.upos or upos,
-                    shape.catib, feats.copy(), 0, FLAT, old.misc.copy(),
-                )
-            )  # fmt: skip
+        if node.form is None or node.label == EMPTY_TAG:
+            shapes.append(empty_shape(node.form))
+            continue
+        old = next(old_tokens, None)
+        if old is None:
+            raise _mismatch(sentence)
+        shape, form, upos, features = read_leaf(node.label, old.form)
+        shapes.append(shape)
+        feats = old.feats if old.upos or old.feats else features
+        tokens.append(
+            Token(
+                form, old.start, old.end, old.role, old.lemma, old.upos or upos,
+                shape.catib, feats.copy(), 0, FLAT, old.misc.copy(),
+            )
+        )  # fmt: skip
     if next(old_tokens, None):
         raise _mismatch(sentence)
     if single_root and len(shapes) > 1:

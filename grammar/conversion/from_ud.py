@@ -5,24 +5,16 @@ from itertools import pairwise
 
 from shabaka.grammar.conversion.catib import (
     FLAT,
-    IDF,
     MOD,
-    NOM,
     NOMINALS,
     OBJ,
     PNX,
-    PRD,
     PROP,
     PRT,
-    RELATIONS,
     SBJ,
-    TMZ,
-    TPC,
     VERBS,
     has_article,
     spelling_key,
-    takes_tamyiz,
-    word_classes,
 )
 from shabaka.grammar.conversion.nodes import (
     Node,
@@ -32,12 +24,19 @@ from shabaka.grammar.conversion.nodes import (
     with_tokens,
 )
 from shabaka.grammar.conversion.punctuation import attach_punctuation
-from shabaka.grammar.conversion.ud_repairs import MARKERS, SUBJECTS, is_relative, regularize
-from shabaka.grammar.conversion.ud_tags import PRONOUN_CLASSES, catib_tag
+from shabaka.grammar.conversion.ud_relations import label_dependents
+from shabaka.grammar.conversion.ud_repairs import (
+    MARKERS,
+    SUBJECTS,
+    could_be_name,
+    is_conjunction,
+    is_inna,
+    is_relative,
+    regularize,
+)
+from shabaka.grammar.conversion.ud_tags import catib_tag
 from shabaka.treebank.arabic import strip_diacritics
 from shabaka.treebank.sentence import Sentence
-
-_COMPLEMENTS = ("obj", "iobj", "ccomp", "xcomp", "predicate")
 
 
 def ud_to_catib(sentence: Sentence) -> Sentence:
@@ -61,7 +60,7 @@ def ud_to_catib(sentence: Sentence) -> Sentence:
     _join_like_conjuncts(openers)
     _chain_names(nodes)
     for node in top.top_down():
-        _label_dependents(node)
+        label_dependents(node)
     _lift_new_crossings(top, spared)
     top.children[0].relation = FLAT
     attach_punctuation(top, marks)
@@ -96,9 +95,10 @@ def _set_punctuation_aside(top: Node, nodes: list[Node]) -> list[Node]:
 
 
 def _chain_conjuncts(top: Node) -> None:
+    """Hang each conjunct from the one before, unless a modifier of the first comes between."""
     for node in top.top_down():
-        for before, conjunct in pairwise(c for c in node.right if c.relation == "conj"):
-            if node.right[node.right.index(conjunct) - 1].index <= before.index:
+        for before, conjunct in pairwise(node.right):
+            if before.relation == conjunct.relation == "conj":
                 conjunct.attach(before)
 
 
@@ -106,13 +106,23 @@ def _is_opener(node: Node) -> bool:
     """Whether the node is a function word that may head the phrase that it opens."""
     if node.index > node.head.index:
         return False
-    if node.tag == PRT and node.is_in("inna"):
+    if is_inna(node):
         return True
     if node.relation in MARKERS:
         return not (node.tag == PRT and node.is_in("particles")) and node.token.form != "ال"
+    if not node.children and _is_antecedent(node):
+        return True
     if node.children or not is_relative(node):
         return False
     return node.is_in("relative_pronouns") or node.head.relation in ("acl", "conj", "advcl")
+
+
+def _is_antecedent(node: Node) -> bool:
+    """In "..., the matter that led to..." PADT puts the noun inside its relative clause."""
+    return has_article(node.token.form) and any(
+        other.index == node.index + 1 and other.is_in("relative_pronouns") and not other.children
+        for other in node.head.left
+    )
 
 
 def _promote_function_words(node: Node) -> list[Node]:
@@ -148,19 +158,31 @@ def _coordinates(conjunction: Node) -> bool:
 
 def _adopt_subject(opener: Node, node: Node) -> None:
     """inna heads the subject of its clause, and so does a preposition that is the predicate."""
-    subjects = [child for child in node.dependents(*SUBJECTS) if not _is_opener(child)]
-    if opener.tag == PRT and opener.is_in("inna"):
+    subjects = [
+        child
+        for child in node.dependents(*SUBJECTS)
+        if child.index > opener.index and not _is_opener(child)
+    ]
+    if is_inna(opener) and not opener.dependents("nsubj"):
+        fronted = [child for child in node.left if _could_follow_inna(opener, child)]
         if node.tag in VERBS:
             subjects = [child for child in subjects if child.index < node.index]
-        subjects = [child for child in subjects if child.index > opener.index]
-        if subjects and not opener.dependents("nsubj"):
-            subjects[0].attach(opener, "nsubj")
+        for child in (subjects or fronted)[:1]:
+            child.attach(opener, "nsubj")
     elif opener.relation == "case" and not _only_links(opener) and node.tag not in VERBS:
-        for child in node.right:
-            if child in subjects or (
-                subjects and subjects[0].index < child.index > node.index < subjects[0].index
-            ):
+        for child in subjects:
+            if child.index > node.index:
                 child.attach(opener)
+
+
+def _could_follow_inna(inna: Node, node: Node) -> bool:
+    """A noun straight after inna is its subject, whatever part it plays in the clause."""
+    return (
+        node.first_index() == inna.index + 1
+        and node.token.upos in ("NOUN", "PROPN", "X")
+        and node.tag in NOMINALS
+        and node.relation in ("obl", "obj", "obl:arg", "dep")
+    )
 
 
 def _join_like_conjuncts(openers: dict[Node, list[Node]]) -> None:
@@ -169,10 +191,10 @@ def _join_like_conjuncts(openers: dict[Node, list[Node]]) -> None:
         if not own or own[0].relation != "conj":
             continue
         outer = own[0]
-        repeated = next((opener for opener in own if not _is_conjunction(opener)), None)
+        repeated = next((opener for opener in own if not is_conjunction(opener)), None)
         if repeated is None:
             continue
-        earlier = [o for o in openers.get(outer.head, []) if not _is_conjunction(o)]
+        earlier = [o for o in openers.get(outer.head, []) if not is_conjunction(o)]
         same = [
             o for o in earlier if spelling_key(o.token.form) == spelling_key(repeated.token.form)
         ]
@@ -180,10 +202,6 @@ def _join_like_conjuncts(openers: dict[Node, list[Node]]) -> None:
             same += [o for o in earlier if _is_preposition(o) == _is_preposition(repeated)]
         if same:
             outer.attach(same[0])
-
-
-def _is_conjunction(node: Node) -> bool:
-    return node.tag == PRT and node.is_in("conjunctions")
 
 
 def _is_preposition(node: Node) -> bool:
@@ -197,140 +215,32 @@ def _chain_names(nodes: list[Node]) -> None:
         is_linked = node.relation in ("nmod", "flat") and (
             node.head in (before, first) or (node.head is first.head and first.relation == "nmod")
         )
-        if is_linked and before.is_in("name_prefixes") and {before.tag, node.tag} <= NOMINALS:
-            before.tag = node.tag = PROP
-        if is_linked and before.tag == node.tag == PROP:
-            node.attach(before, FLAT)
-            for child in list(node.children):
-                if child.index != node.index + 1 or child.relation not in ("nmod", "flat"):
-                    child.attach(first)
-        else:
+        if not is_linked or not _continues_name(before, node):
             first = node
+            continue
+        before.tag = node.tag = PROP
+        node.attach(before, FLAT)
+        for child in list(node.children):
+            if child.index != node.index + 1 or child.relation not in ("nmod", "flat"):
+                child.attach(first)
 
 
-def _label_dependents(head: Node) -> None:
-    has_subject = bool(head.dependents("nsubj", "csubj"))
-    relations = [_relation(head, child, has_subject) for child in head.children]
-    for child, relation in zip(head.children, relations, strict=True):
-        child.relation = relation
-    subjects = head.dependents(SBJ)
-    for extra in subjects[:-1]:
-        if extra.index < head.index:
-            extra.relation = TPC
-    for extra in head.dependents(SBJ)[1:] + head.dependents(PRD)[1:]:
-        extra.relation = MOD
-
-
-def _relation(head: Node, node: Node, has_subject: bool) -> str:
-    relation, follows = node.relation, node.index > head.index
-    if relation in RELATIONS:
-        return relation
-    if relation == "complement":
-        return _complement_relation(head, node)
-    if relation == "predicate":
-        return PRD
-    is_oblique = bool(node.dependents("complement")) and not (
-        node.is_in("inna") or is_relative(node)
-    )
-    if relation == "dislocated" and (is_oblique or follows):
-        return MOD
-    if relation in SUBJECTS:
-        return TPC if relation == "dislocated" and has_subject else SBJ
-    if not follows:
-        return MOD
-    if head.tag in VERBS:
-        return _verb_relation(head, node, is_oblique)
-    if head.tag == PRT:
-        if head.dependents("complement") or relation == "conj":
-            return MOD
-        others = [child for child in head.right if child.relation not in SUBJECTS]
-        return MOD if node is not others[0] else PRD if has_subject else OBJ
-    if is_oblique:
-        return MOD
-    if node is head.right[0] and relation not in ("conj", "appos", "parataxis", "dep", "advmod"):
-        if genitive := _genitive_relation(head, node):
-            return genitive
-    return OBJ if relation in ("obj", "iobj", "obl:arg", "ccomp") else MOD
-
-
-def _complement_relation(opener: Node, node: Node) -> str:
-    if opener.tag == PRT:
-        return PRD if opener.is_in("inna") and opener.dependents("nsubj") else OBJ
-    if opener.is_in("relative_adverbs"):
-        return OBJ
-    is_pronoun = is_relative(opener) or opener.is_in(*PRONOUN_CLASSES)
-    if is_pronoun or (node.tag == PRT and not node.is_in("inna")) or has_article(opener.token.form):
-        return MOD
-    return FLAT if opener.tag == node.tag == PROP else IDF
-
-
-def _verb_relation(verb: Node, node: Node, is_oblique: bool) -> str:
-    classes = word_classes(verb.token.lemma or verb.token.form)
-    relation = node.relation
-    if relation in _COMPLEMENTS and "kana" in classes and not verb.dependents("predicate"):
-        return PRD
-    if is_oblique:
-        return MOD
-    if relation == "xcomp":
-        if node.tag in VERBS:
-            return PRD if "auxiliary_verbs" in classes else MOD
-        return OBJ if node.tag == PRT or "ditransitive_verbs" in classes else MOD
-    return OBJ if relation in (*_COMPLEMENTS, "obl:arg") else MOD
-
-
-def _genitive_relation(head: Node, node: Node) -> str | None:
-    """IDF or TMZ, if the first phrase after a nominal completes it."""
-    token = head.token
-    if head.tag == node.tag == PROP or head.is_in(*PRONOUN_CLASSES) or is_relative(head):
-        return None
-    if node.token.upos == "PRON" and node.index == head.index + 1 and not node.children:
-        return IDF if node.relation != "obj" or token.upos != "ADJ" else None
-    state = token.feats.get("Definite")
-    if token.upos == "NUM" or head.is_in("large_numbers"):
-        is_counted = node.tag in NOMINALS and node.first_index() == head.index + 1
-        if (
-            not is_counted
-            or has_article(token.form)
-            or (node.relation == "amod" and has_article(node.token.form))
-        ):
-            return None
-        is_bare = node.tag == NOM and not has_article(node.token.form)
-        if takes_tamyiz(token.form):
-            return TMZ if is_bare else IDF
-        return TMZ if is_bare and state == "Ind" and node.token.feats.get("Case") == "Acc" else IDF
-    if state in ("Cons", "Com"):
-        is_attribute = node.relation == "amod" and token.upos == "NOUN" and _shares_case(head, node)
-        return None if is_attribute else IDF
-    is_unanalysed = state is None and head.tag == NOM and token.upos in ("X", "ADP")
-    if (
-        is_unanalysed
-        and node.tag in NOMINALS
-        and node.relation in ("nmod", "nummod", "obj", "obl:arg")
-    ):
-        return None if "ال" in token.form[:3] or token.form.startswith("لل") else IDF
-    is_specifier = (
-        node.token.feats.get("Case") == "Acc" and node.token.feats.get("Definite") == "Ind"
-    )
-    if (
-        token.upos == "ADJ"
-        and node.token.upos == "NOUN"
-        and is_specifier
-        and node.index == head.index + 1
-    ):
-        return TMZ if spelling_key(token.lemma or "").startswith("ا") else None
-    return None
-
-
-def _shares_case(head: Node, node: Node) -> bool:
-    return node.token.feats.get("Case") == head.token.feats.get("Case") != "Gen"
+def _continues_name(before: Node, node: Node) -> bool:
+    if not {before.tag, node.tag} <= NOMINALS or node.token.upos == "PRON":
+        return False
+    if before.tag == node.tag == PROP or before.is_in("name_prefixes"):
+        return True
+    # One part of a person's name may be tagged as the common word that it also is.
+    if before.tag == PROP:
+        return not before.is_in("names") and could_be_name(node) and not node.children
+    is_indefinite = before.token.feats.get("Definite") == "Ind"
+    is_surname = node.tag == PROP and node.token.upos == "X" and not node.is_in("names")
+    return is_surname and is_indefinite and could_be_name(before) and before.token.upos == "ADJ"
 
 
 def _lift_new_crossings(top: Node, spared: set[Node]) -> None:
     """Undo the crossings that the change of heads has made. The treebank's own stay."""
     for node in make_projective(top, spared):
-        if (
-            node.relation in (IDF, TMZ, FLAT, PRD)
-            or node.head.tag not in VERBS
-            or node.head.dependents(node.relation) != [node]
-        ):
+        is_argument = node.relation in (SBJ, OBJ) and node.head.tag in VERBS
+        if not is_argument or node.head.dependents(node.relation) != [node]:
             node.relation = MOD

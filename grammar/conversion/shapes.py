@@ -19,7 +19,9 @@ from shabaka.grammar.conversion.catib import (
     takes_tamyiz,
     word_classes,
 )
+from shabaka.treebank.arabic import strip_diacritics
 from shabaka.treebank.tags import EMPTY_TAG, patb_features, reduce_tag
+from shabaka.treebank.words import is_punctuation
 
 # The relation that each function tag gives. Of several tags, the first here counts.
 FUNCTION_RELATIONS = {
@@ -59,6 +61,9 @@ _PARTS_OF_SPEECH = {
     for tag in tags.split()
 }
 
+# What a numeral may take as TMZ.
+COUNTED_TAGS = ("NN", "NNS", "JJ", "CD")
+
 WordClass = Literal["", "inna", "kana", "tens"]
 # "guessed" is an overt subject that has no function tag.
 Subject = Literal["", "overt", "guessed", "dropped", "trace"]
@@ -87,18 +92,19 @@ class Shape(NamedTuple):
 
 class Leaf(NamedTuple):
     shape: Shape
+    form: str
     upos: str
     features: dict[str, str]
 
 
+def empty_shape(form: str | None) -> Shape:
+    return Shape(EMPTY_TAG, subject="trace" if form and form.startswith("*T*") else "dropped")
+
+
 @lru_cache(CACHE_SIZE)
-def read_leaf(label: str, form: str | None) -> Leaf:
-    if form is None:
-        return Leaf(Shape(label), "", {})
-    if label == EMPTY_TAG:
-        return Leaf(Shape(label, subject="trace" if form.startswith("*T*") else "dropped"), "", {})
+def read_leaf(label: str, form: str) -> Leaf:
     tag, features, classes = reduce_tag(label, "bies"), patb_features(label), word_classes(form)
-    if tag not in _PARTS_OF_SPEECH and not any(map(str.isalnum, form)):
+    if tag not in _PARTS_OF_SPEECH and is_punctuation(form):
         tag = "PUNC"
     catib, upos = _PARTS_OF_SPEECH.get(tag, (NOM, "X"))
     # Bies tags call inna a verb. Only its hamza tells ka'anna from kAna.
@@ -117,4 +123,4 @@ def read_leaf(label: str, form: str | None) -> Leaf:
         upos = "SCONJ"
     state, case = features.get("stt", ""), features.get("cas", "")
     shape = Shape(tag, "", True, tag, catib, word_class, state, case, is_adverbial=is_adverbial)
-    return Leaf(shape, upos, features)
+    return Leaf(shape, strip_diacritics(form), upos, features)

@@ -17,11 +17,11 @@ from shabaka.grammar.conversion.catib import (
 )
 from shabaka.grammar.conversion.leaf_tags import VERB_TAGS, leaf_tag
 from shabaka.grammar.conversion.nodes import Node, dependency_nodes, make_projective, with_tokens
+from shabaka.grammar.conversion.shapes import COUNTED_TAGS
 from shabaka.treebank.sentence import Sentence
 from shabaka.treebank.tree import TOP, Tree
 
 _PARTICLE_TAGS = ("IN", "CC", "RP", "UH")
-_COMMON_TAGS = ("NN", "NNS", "JJ", "CD")
 
 # The categories that may bear each function tag. Any other is wrapped in an NP, or an S in an
 # SBAR, which keeps rare labels out of the grammar.
@@ -110,7 +110,7 @@ def _before_punctuation(nodes: list[Node]) -> int:
 
 
 def _before_coordination(nodes: list[Node]) -> int:
-    """How many nodes there are before the first conjunction and the punctuation that leads to it."""
+    """How many nodes precede the first conjunction and the punctuation that leads to it."""
     before = list(takewhile(lambda node: not _is_coordinator(node), nodes))
     return len(nodes) if len(before) == len(nodes) else _before_punctuation(before)
 
@@ -258,7 +258,7 @@ class _Builder:
         if node.relation == FLAT and all(part.label.endswith("NNP") for part in phrase.children):
             return phrase.children or [phrase]
         if node.relation == TMZ:
-            is_predictable = takes_tamyiz(head.token.form) and _leaf(node).label in _COMMON_TAGS
+            is_predictable = takes_tamyiz(head.token.form) and _leaf(node).label in COUNTED_TAGS
             return [phrase if is_predictable and head.tag == "CD" else _tagged(phrase, "ADV")]
         if node.relation in (IDF, FLAT):
             return [phrase if phrase.label in ("NP", "SBAR", "S") else Tree("NP", [phrase])]

@@ -1,24 +1,53 @@
-"""Rearrangements of a PADT tree that leave it in UD's terms, with each construction in one shape."""
+"""Rearrangements, still in UD's terms, that give each construction of PADT one shape."""
 
 from itertools import pairwise, takewhile
 
 from shabaka.grammar.conversion.catib import NOM, NOMINALS, PROP, PRT, VERBS, has_article
-from shabaka.grammar.conversion.nodes import Node
+from shabaka.grammar.conversion.nodes import Node, position
+from shabaka.treebank.sentence import Role
 
 MARKERS = ("cc", "mark", "case")
 SUBJECTS = ("nsubj", "csubj", "dislocated")
 
+_NAME_RELATIONS = ("nmod", "nummod", "amod", "flat")
+
 
 def regularize(top: Node) -> None:
+    nodes = sorted(top.top_down(), key=position)
+    for before, node in pairwise(nodes):
+        _attach_pronoun_to_host(before, node)
     for repair in (
         _demote_conjunction,
         _unfold_fixed,
         _reattach_stranded,
+        _promote_predicate,
         _put_name_head_first,
         _promote_copula,
+        _give_genitive_to_last_conjunct,
     ):
         for node in top.top_down():
             repair(node)
+
+
+def is_inna(node: Node) -> bool:
+    return node.tag == PRT and node.is_in("inna")
+
+
+def is_conjunction(node: Node) -> bool:
+    return node.tag == PRT and node.is_in("conjunctions")
+
+
+def _is_pronoun(node: Node) -> bool:
+    return node.tag == NOM and node.is_in("personal_pronouns")
+
+
+def _attach_pronoun_to_host(host: Node, node: Node) -> None:
+    if not _is_pronoun(node) or node.token.role is not Role.ENCLITIC or node.children:
+        return
+    if is_inna(host):
+        node.attach(host, "nsubj")
+    elif host.token.upos == "NOUN" and host.relation not in (*MARKERS, "fixed"):
+        node.attach(host, "nmod")
 
 
 def is_relative(node: Node) -> bool:
@@ -53,19 +82,15 @@ def _unfold_fixed(node: Node) -> None:
     parts = [child for child in node.right if child.relation == "fixed"]
     if not parts or not node.head.index:
         return
-    if node.relation not in MARKERS and not (
-        parts[-1].index < node.head.index and node.right == parts
-    ):
-        for part in parts:
-            part.relation = "case" if part.tag == PRT else "nmod"
-        return
     if node.relation not in MARKERS:
-        node.relation = "case"
-    for before, part in pairwise([node, *parts]):
-        if before.is_in("inna") and part.is_in("personal_pronouns"):
-            part.attach(before, "nsubj")
-        else:
-            part.attach(node.head, "case" if node.relation == "case" else "mark")
+        if parts[-1].index > node.head.index or node.right != parts:
+            for part in parts:
+                part.relation = "case" if part.tag == PRT else "nmod"
+            return
+        if node.token.upos not in ("PART", "AUX"):
+            node.relation = "case"
+    for part in parts:
+        part.attach(node.head, "case" if node.relation == "case" else "mark")
 
 
 def _reattach_stranded(node: Node) -> None:
@@ -77,46 +102,77 @@ def _reattach_stranded(node: Node) -> None:
             if is_relative(child) and following.relation not in ("conj", "nsubj", "obj"):
                 child.relation = "obl" if child.relation in ("det", "cc") else child.relation
                 following.attach(child, "acl")
-            elif child.relation in MARKERS:
-                child.attach(following)
+            elif child.relation in MARKERS or is_conjunction(child):
+                child.attach(following, "cc" if is_conjunction(child) else None)
                 continue
         following = child
+
+
+def _promote_predicate(node: Node) -> None:
+    """Where PADT has an elided copula, the subject may head the clause."""
+    is_pronoun = _is_pronoun(node) and node.token.role is Role.BASE
+    if is_pronoun and node.index < node.head.index and node.relation in ("nmod", "obl"):
+        node.relation = "nsubj"
+    opens_clause = node.relation == "nsubj" and any(map(is_inna, node.left))
+    if node.tag not in NOMINALS or node.dependents(*SUBJECTS) or not (opens_clause or is_pronoun):
+        return
+    predicates = [child for child in node.right if child.relation in ("obl", "obl:arg", "xcomp")]
+    if not predicates:
+        return
+    predicate = predicates[0]
+    predicate.promote("nsubj")
+    if predicate.relation == "nsubj":
+        predicate.relation = "ccomp" if opens_clause else "advcl"
+    for child in list(node.children):
+        if child.index > predicate.index or child.relation in MARKERS:
+            child.attach(predicate)
 
 
 def _put_name_head_first(node: Node) -> None:
     """PADT's head of "President Jacques Chirac" is the last word; CATiB's is the first."""
     if node.tag not in NOMINALS:
         return
-    before = [
-        child
-        for child in node.left
-        if child.relation in ("nmod", "nummod", "flat") and not child.dependents(*MARKERS)
-    ]
-    inner = takewhile(lambda c: c in before or c.relation in ("amod", "det"), node.left[::-1])
-    parts = [child for child in reversed(list(inner)) if child in before]
+    inner = takewhile(lambda c: c.relation in (*_NAME_RELATIONS, "det"), node.left[::-1])
+    parts = [child for child in reversed(list(inner)) if _is_title_or_name(child)]
     if not parts:
         return
-    first = parts[0]
     for part, following in pairwise([*parts, node]):
-        is_bare = not part.children and not has_article(part.token.form)
-        if is_bare and part.token.upos in ("NOUN", "ADJ") and _is_name_part(part, following):
+        if following.index == part.index + 1 and not part.children and _is_name(part, following):
             part.tag = following.tag = PROP
+    first = parts[0]
     first.promote("nmod")
     for part in parts[1:]:
-        part.attach(first)
+        part.attach(first, "nmod")
     # A title takes over all but the rest of the name.
     for child in list(node.children):
         if child.relation != "flat" and (child.index != node.index + 1 or child.relation != "nmod"):
             child.attach(first)
 
 
-def _is_name_part(part: Node, following: Node) -> bool:
-    """Names such as Husni and Salih are also common words, and tagged so."""
+def _is_title_or_name(node: Node) -> bool:
+    if node.is_in("demonstratives"):
+        return False
+    if node.relation == "amod":
+        return node.head.tag == PROP or node.head.left[-1].tag == PROP
     return (
-        following.index == part.index + 1
-        and part.token.feats.get("Case") != "Acc"
-        and not part.token.form.endswith("ة")
-        and (following.tag == PROP or not has_article(following.token.form))
+        node.relation in _NAME_RELATIONS and node.tag in NOMINALS and not node.dependents(*MARKERS)
+    )
+
+
+def _is_name(part: Node, following: Node) -> bool:
+    """Names such as Husni and Salih are also common words, and tagged so."""
+    if part.tag == PROP:
+        return not part.is_in("names") and following.token.upos in ("NOUN", "ADJ", "X")
+    return could_be_name(part) and (following.tag == PROP or could_be_name(following))
+
+
+def could_be_name(node: Node) -> bool:
+    token = node.token
+    return (
+        token.upos in ("NOUN", "ADJ")
+        and not has_article(token.form)
+        and token.feats.get("Number") == "Sing"
+        and not token.form.endswith(("ة", "ا", "اً"))
     )
 
 
@@ -138,3 +194,16 @@ def _belongs_to_clause(child: Node) -> bool:
     if child.index < child.head.index and child.relation in ("obl", "advmod"):
         return True
     return child.relation in (*SUBJECTS, "advcl", "parataxis")
+
+
+def _give_genitive_to_last_conjunct(node: Node) -> None:
+    """In "the raising or lowering of interest" the genitive completes the noun beside it."""
+    for conjunct, child in pairwise(node.right):
+        if (
+            conjunct.relation == "conj"
+            and conjunct.token.feats.get("Definite") == "Cons"
+            and not conjunct.right
+            and child.relation in ("nmod", "obl:arg")
+            and not child.dependents(*MARKERS)
+        ):
+            child.attach(conjunct)

@@ -12,6 +12,10 @@ CLAUSE_RELATIONS = ("acl", "advcl", "ccomp", "csubj", "parataxis")
 _PARTICLE_CLASSES = ("prepositions", "conjunctions", "adverbial_conjunctions", "inna", "particles")
 _VERB_SHAPE = re.compile("^(?!ال)(?:[يتنأا].*[^ة]|..+(?:ت|وا|نا))$")
 _COMMON_SHAPE = re.compile("^(?:[وبك]ال|لل)...|...(?:ات|ية|يين)$|...اً$")
+# Verbal nouns of the derived forms, and sound plurals and duals with the article.
+_DERIVED_SHAPE = re.compile(
+    "(?:ال)?(?:[اإ](?:.ت|ن.|ست.).ا.|مست...)|ال(?:[اإ]..ا.|ت..ي.|م.{3,}|.{3,}[يو]ن)"
+)
 
 
 def catib_tag(node: Node) -> str:
@@ -64,7 +68,10 @@ def _unanalysed_tag(node: Node) -> str:
         return PROP
     is_common = (
         _COMMON_SHAPE.search(form)
+        or _DERIVED_SHAPE.fullmatch(form)
         or node.dependents("det", "obj", "obl:arg")
+        or any(child.is_in("demonstratives") for child in node.left)
+        or (node.head.token.upos == "X" and _is_genitive(node.head, node))
         or any(_is_genitive(node, child) or _agrees(node, child) for child in node.right)
     )
     return NOM if is_common or form.endswith("ة") else PROP
@@ -80,20 +87,30 @@ def _is_verb(node: Node) -> bool:
 
 
 def _is_beside_name(node: Node) -> bool:
-    linked = [node.head, *node.head.children] if node.relation in ("nmod", "flat") else []
+    """The parts of a name are flat, or hang from the last of them."""
+    group = [node, *node.left, *node.dependents("flat")]
+    if node.relation == "flat" or (node.relation == "nmod" and node.index < node.head.index):
+        group += [node.head, *node.head.left]
+    if node.head.is_in("name_prefixes") or "Foreign" in node.head.token.feats:
+        group.append(node.head)
     return not _COMMON_SHAPE.match(node.token.form) and any(
-        abs(other.index - node.index) == 1 and other.token.upos in ("X", "PROPN")
-        for other in [*linked, *node.dependents("nmod", "flat")]
+        abs(other.index - node.index) == 1
+        and other.token.upos in ("X", "PROPN")
+        and other.relation not in ("case", "cc", "mark", "det")
+        and not other.is_in(*PRONOUN_CLASSES)
+        for other in group
     )
 
 
 def _is_genitive(node: Node, child: Node) -> bool:
-    return (
-        child.index == node.index + 1
-        and not has_article(node.token.form)
-        and child.token.upos in ("NOUN", "PRON")
-        and child.token.feats.get("Case") == "Gen"
-    )
+    """Whether the next word is a genitive, or is unanalysed too and has the article."""
+    token = child.token
+    if child.index != node.index + 1 or child.relation not in ("nmod", "amod"):
+        return False
+    if token.upos == "X":
+        return has_article(token.form) and "Foreign" not in token.feats
+    is_noun = token.upos in ("NOUN", "PRON") and token.feats.get("Case") == "Gen"
+    return is_noun and not has_article(node.token.form)
 
 
 def _agrees(node: Node, child: Node) -> bool:
