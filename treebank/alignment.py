@@ -1,18 +1,22 @@
 """Finding the words of a text that a treebank's tokens came from."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
 
 from shabaka.treebank.arabic import is_arabic, strip_diacritics
 from shabaka.treebank.clitics import PRONOUNS, join_tokens, tile
+from shabaka.treebank.errors import InputError, Place, raise_or_skip
 from shabaka.treebank.sentence import Sentence, Token, Word
-from shabaka.treebank.words import set_offsets
+from shabaka.treebank.words import assign_roles, set_offsets
 
 # A conjunction, a preposition, a base and two pronouns, with one to spare.
 _MOST_TOKENS = 6
 # Treebanks correct a letter or two of a word. Less alike than this, it is another word.
 _LEAST_SIMILARITY = 0.6
+# Lines of the text without a tree (headlines, skipped trees) that may stand in a row.
+_MOST_EXTRA_LINES = 100
 
 _INVISIBLE = "\u061c\u200b-\u200f\u202a-\u202e\u2066-\u2069\ufeff"
 _CHUNK = re.compile(rf"[\s{_INVISIBLE}]*(\S*)")
@@ -59,6 +63,34 @@ class Aligner:
         return Sentence(words, text)
 
 
+def align_sentences(
+    sentences: Iterable[Sentence], text: str, file: str, skipped: list[InputError] | None = None
+) -> Iterator[Sentence]:
+    """Give sentences the words and spelling of their source text, which is in the same order."""
+    aligner = Aligner(text)
+    for sentence in sentences:
+        start = line_start = furthest = aligner.position
+        for _ in range(_MOST_EXTRA_LINES + 1):
+            if aligned := aligner.align(sentence.tokens):
+                break
+            furthest = aligner.position if furthest == start else furthest
+            aligner.position = line_start = text.find("\n", line_start) + 1 or len(text)
+        if aligned is None:
+            aligner.position = furthest
+            found = repr(aligner.next_chunk) if aligner.next_chunk else "its end"
+            message = (
+                f"the text departs from the tree at {sentence.place} on reaching {found}; "
+                "give --raw the text of these trees, in their order"
+            )
+            place = Place(file, text.count("\n", 0, furthest) + 1)
+            raise_or_skip(InputError(message, place), skipped)
+            aligner.position = start
+            continue
+        for word in aligned.words:
+            assign_roles(word.tokens)
+        yield replace(sentence, words=aligned.words, text=aligned.text)
+
+
 def _key(text: str) -> str:
     return _IGNORED.sub("", strip_diacritics(text)).translate(_FOLD)
 
@@ -84,7 +116,8 @@ def _match_word(chunk: str, forms: Sequence[str]) -> tuple[int, int]:
 
 
 def _ends_word(key: str, size: int) -> bool:
-    return not (key[size - 1 : size].isalnum() and key[size : size + 1].isalnum())
+    left, right = key[size - 1 : size], key[size : size + 1]
+    return not (left.isalnum() and right.isalnum()) or is_arabic(left) != is_arabic(right)
 
 
 def _written_length(chunk: str, key: str, size: int) -> int:

@@ -15,7 +15,7 @@ PARTICLES = frozenset("أاوفس")
 
 _PROCLITICS = PREPOSITIONS | PARTICLES | {"ال", "لا", "ما", "يا", "ها"}
 _ENCLITIC_PARTICLES = frozenset(["ما", "من", "لا"])
-_NOT_PRONOUN_TAGS = frozenset(["NOUN", "PROPN", "VERB", "ADV", "CCONJ", "VRB", "PROP"])
+_NOT_PRONOUN_TAGS = frozenset(["NOUN", "PROPN", "VERB", "ADV", "CCONJ", "VRB", "PROP", "NN"])
 
 # What is left of the first token where two merge.
 _ASSIMILATED = {
@@ -23,6 +23,11 @@ _ASSIMILATED = {
     ("من", "من"): "م",
     ("عن", "ما"): "ع",
     ("عن", "من"): "ع",
+    # The PATB's vocalized tokens have the assimilated letter already.
+    ("مم", "ما"): "م",
+    ("مم", "من"): "م",
+    ("عم", "ما"): "ع",
+    ("عم", "من"): "ع",
     ("أن", "لا"): "أ",
     ("إن", "لا"): "إ",
     ("ان", "لا"): "ا",

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
-from shabaka.treebank.errors import InputError, Place
+from shabaka.treebank.errors import InputError, Place, raise_or_skip
 from shabaka.treebank.sentence import Token
 
 COLUMNS = 10
@@ -29,43 +30,50 @@ class Block:
         return InputError(message, Place(self.place.file, self.lines[index]))
 
 
-def read_blocks(lines: Iterable[tuple[int, str]], file: str) -> Iterator[Block]:
+def read_blocks(
+    lines: Iterable[tuple[int, str]], file: str, skipped: list[InputError] | None = None
+) -> Iterator[Block]:
     """Split numbered lines into sentences, checking the columns and the ids."""
-    block = None
+    group: list[tuple[int, str]] = []
+    has_rows = False
+    for number, line in chain(lines, [(0, "")]):
+        if line and not line.isspace():
+            group.append((number, line))
+            has_rows = has_rows or line.lstrip()[0] != "#"
+        elif has_rows:
+            try:
+                yield _parse_block(group, file)
+            except InputError as error:
+                raise_or_skip(error, skipped)
+            group, has_rows = [], False
+
+
+def _parse_block(lines: list[tuple[int, str]], file: str) -> Block:
+    block = Block(Place(file, lines[0][0]))
     covered = 0  # The last token of the latest range.
     for number, line in lines:
-        if not line or line.isspace():
-            if block and (block.rows or block.ranges):
-                yield _finished(block, covered)
-                block, covered = None, 0
-            continue
-        block = block or Block(Place(file, number))
+        line = line.lstrip()
         if line[0] == "#":
             _add_comment(block.comments, line[1:].strip())
             continue
         row = line.split("\t")
         if len(row) != COLUMNS or " " in line or "" in row:
             row = _cleaned(row, Place(file, number))
-        expected = len(block.rows) + 1
-        if row[ID] == str(expected):
+        due = len(block.rows) + 1
+        if row[ID] == str(due):
             block.rows.append(row)
             block.lines.append(number)
-        elif (span := _RANGE.fullmatch(row[ID])) and covered < expected == int(span[1]) < int(
-            span[2]
-        ):
+        elif (span := _RANGE.fullmatch(row[ID])) and covered < due == int(span[1]) < int(span[2]):
             covered = int(span[2])
-            block.ranges[expected - 1] = covered, row
+            block.ranges[due - 1] = covered, row
         elif not _EMPTY_NODE.fullmatch(row[ID]):
             raise InputError(
-                f"the id is {row[ID]!r} where token {expected} is due; number the tokens from 1, "
+                f"the id is {row[ID]!r} where token {due} is due; number the tokens from 1, "
                 "and put a blank line between sentences",
                 Place(file, number),
             )
-    if block and (block.rows or block.ranges):
-        yield _finished(block, covered)
-
-
-def _finished(block: Block, covered: int) -> Block:
+    if not block.rows:
+        raise InputError("the sentence has no tokens; add them or remove it", block.place)
     if covered > len(block.rows):
         raise InputError(
             f"a range line runs to token {covered}, but the sentence has {len(block.rows)}; "

@@ -1,15 +1,14 @@
 """CoNLL-U, with character offsets in MISC."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from urllib.parse import unquote
 
 from shabaka.treebank import conll
-from shabaka.treebank.clitics import infer_roles
 from shabaka.treebank.conll import FORM, MISC, UPOS, XPOS, Block
 from shabaka.treebank.files import FilePath, file_name, numbered_lines
 from shabaka.treebank.sentence import Role, Sentence, Token, Word
-from shabaka.treebank.words import set_offsets, spell
+from shabaka.treebank.words import set_offsets, spell, usual_roles
 
 _TOKEN_RANGE = re.compile(r"(\d{1,18}):(\d{1,18})")
 _MISC_ESCAPES = str.maketrans({"%": "%25", "|": "%7C", " ": "%20"})
@@ -52,16 +51,10 @@ def _token(block: Block, index: int) -> Token:
 
 
 def _word(row: list[str], tokens: list[Token]) -> Word:
-    for token, role in zip(tokens, _usual_roles(tokens), strict=True):
+    for token, role in zip(tokens, usual_roles(tokens), strict=True):
         is_given = "Role" in token.misc and token.misc["Role"] in tuple(Role)
         token.role = Role(token.misc.pop("Role")) if is_given else role
     return Word(row[FORM], tokens, "SpaceAfter=No" not in row[MISC].split("|"))
-
-
-def _usual_roles(tokens: Sequence[Token]) -> list[Role]:
-    if len(tokens) == 1:
-        return [Role.BASE]
-    return infer_roles([t.form for t in tokens], [t.upos or t.xpos for t in tokens])
 
 
 def format_conllu(sentence: Sentence) -> str:
@@ -86,7 +79,7 @@ def _format_word(word: Word, first: int) -> Iterator[str]:
         spacing = None if word.space_after else "SpaceAfter=No"
         span = f"{first}-{first + len(word.tokens) - 1}"
         yield conll.format_row(span, word.form, *[None] * 7, spacing)
-    for index, usual_role in enumerate(_usual_roles(word.tokens)):
+    for index, usual_role in enumerate(usual_roles(word.tokens)):
         token = word.tokens[index]
         # The official scorer finds an unsplit word in the text by its FORM.
         form = token.form if is_split else word.form

@@ -23,3 +23,10 @@ class InputError(ValueError):
 
     def __str__(self) -> str:
         return f"{self.place}: {self.message}" if self.place else self.message
+
+
+def raise_or_skip(error: InputError, skipped: list[InputError] | None) -> None:
+    """Raise the error, unless there is a list of skipped items to add it to."""
+    if skipped is None:
+        raise error from None
+    skipped.append(error)

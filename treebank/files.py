@@ -4,7 +4,7 @@ import codecs
 import io
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -58,8 +58,12 @@ def read_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[str]:
 
 
 def numbered_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+    return number_lines(read_lines(path, encoding))
+
+
+def number_lines(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     """Lines with their numbers, less line ends and byte order marks."""
-    for number, line in enumerate(read_lines(path, encoding), 1):
+    for number, line in enumerate(lines, 1):
         # Joined files have marks in the middle too.
         yield number, line.lstrip("\ufeff").rstrip("\r\n")
 

@@ -5,6 +5,8 @@ from functools import cache
 
 TAG_SETS = ("full", "bies", "bies+det")
 EMPTY_TAG = "-NONE-"
+CATIB_TAGS = frozenset(["NOM", "PROP", "VRB", "VRB-PASS", "PRT", "PNX"])
+CATIB_RELATIONS = frozenset(["SBJ", "OBJ", "PRD", "TPC", "IDF", "TMZ", "MOD", "---"])
 
 # The tag of a token's stem, less its person, gender and number, and its reduced (Bies) tag.
 _STEMS = {
@@ -31,15 +33,16 @@ _STEMS = {
         "CC": "CONJ",
         "RP": "PART CONNEC_PART EMPHATIC_PART EMPH_PART EXCEPT_PART FOCUS_PART FUT_PART FUT "
         "INTERROG_PART JUS_PART NEG_PART RC_PART RESTRIC_PART VERB_PART VOC_PART SUBJUNC "
-        "RESULT_CLAUSE_PARTICLE EMPHATIC_PARTICLE",
+        "SUB JUS RESULT_CLAUSE_PARTICLE EMPHATIC_PARTICLE",
         "UH": "INTERJ",
-        "FW": "FOREIGN LATIN FOREIGN_SCRIPT DIALECT TYPO PARTIAL TRANSERR GRAMMAR_PROBLEM",
+        "FW": "FOREIGN LATIN NON_ARABIC FOREIGN_SCRIPT DIALECT TYPO PARTIAL TRANSERR GRAMMAR_PROBLEM",
         "PUNC": "PUNC NUMERIC_COMMA NON_ALPHABETIC NON_ALPHABETIC_DATA",
     }.items()
     for stem in stems.split()
 }
 _AGREEMENT = re.compile(r"[_:][123]?[MF]?[SDP]?$")
-_PREFIXES = ("DET", "FUT", "FUT_PART")
+# Early releases leave these on the token that they precede.
+_PREFIXES = ("DET", "FUT", "FUT_PART", "JUS", "SUB", "SUBJUNC")
 _WITH_ARTICLE = re.compile(r"DT\+?(NNP?S?|JJR?|CD|RB|VN|VBG|FW|NOUN_QUANT|ADJ_NUM)")
 _NOT_SINGULAR = re.compile(r"NSUFF_(?:MASC|FEM)_(?:DU|PL)")
 
@@ -51,7 +54,7 @@ def split_label(label: str) -> tuple[str, tuple[str, ...]]:
     >>> split_label("NP-SBJ-1=2"), split_label("-NONE-")
     (('NP', ('SBJ',)), ('-NONE-', ()))
     """
-    if label.startswith(("-", "=")) or label == "VRB-PASS":
+    if label.startswith(("-", "=")) or label in CATIB_TAGS:
         return label, ()
     category, *rest = re.split("[-=]", label)
     return category, tuple(part for part in rest if part and not part.isdigit())
@@ -146,13 +149,13 @@ _MORPHEMES = [
     for pattern in [
         r"NSUFF_(?P<gen>MASC|FEM)_(?P<num>SG|DU|PL)",
         r"(?:NSUFF_\w+?|CASE_(?:IN)?DEF)_(?P<cas>NOM|ACC|GEN)(?![A-Z])",
-        r"CASE_(?P<stt>INDEF)|_ACC_(?:INDEF)",
+        r"_(?P<stt>INDEF)",
         r"MOOD:(?P<mod>[ISJ])\b",
         r"(?:^|\+)(?P<asp>[PI])V_PASS",
     ]
 ]
 _PERSON = re.compile(
-    r"(?:(?:^|\+)IV|[PC]VSUFF_SUBJ:|PRON_|DEM_|SUFF_DO:)"
+    r"(?:(?:^|\+)IV|[PC]VSUFF_(?:SUBJ:)?|PRON_|DEM_|SUFF_DO:)"
     r"(?=[123MFSDP])(?P<per>[123])?(?P<gen>[MF])?(?P<num>[SDP])?(?![A-Z_])"
 )
 
@@ -182,6 +185,6 @@ def _features(tag: str) -> dict[str, str]:
             features |= {key: value[0].lower() for key, value in match.groupdict().items() if value}
     if reduce_tag(tag, "bies+det") != reduced:
         features |= {"prc0": "Al_det", "stt": "d"}
-    elif tag.endswith("_POSS") or ("CASE_DEF" in tag and reduced in ("NN", "NNS", "CD")):
+    elif tag.endswith("_POSS") or ("CASE_DEF" in tag and reduced in ("NN", "NNS", "CD", "VBG")):
         features["stt"] = "c"
     return features

@@ -74,3 +74,8 @@ def _bracket(node: Tree, children: list[str]) -> str:
 
 def _escape(text: str) -> str:
     return text if text.isalnum() else "_".join(text.translate(_ESCAPES).split())
+
+
+def unescape(form: str) -> str:
+    """Undo the escapes that `str` writes. Others, such as -LSB-, are part of the form."""
+    return form.replace("-LRB-", "(").replace("-RRB-", ")")

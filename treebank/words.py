@@ -1,10 +1,12 @@
 """Rebuilding words, text and offsets from tokens."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from shabaka.treebank.arabic import is_arabic
-from shabaka.treebank.clitics import join_tokens, tile
+from shabaka.treebank.clitics import infer_roles, join_tokens, tile
 from shabaka.treebank.sentence import Role, Sentence, Token, Word
+from shabaka.treebank.tree import unescape
 
 
 def marked_form(token: Token) -> str:
@@ -23,28 +25,47 @@ def token_from_marked(form: str) -> Token:
 
 
 def sentence_from_marked(forms: Iterable[str]) -> Sentence:
-    """A sentence from tokens that may have CATiB's clitic marks.
+    """A sentence from tokens that may have CATiB's clitic marks, and -LRB- or -RRB- for brackets.
 
     >>> sentence_from_marked(["ل+", "مدرسة", "+نا", "C++"]).text
     'لمدرستنا C++'
     """
-    return sentence_from_words(group_by_role([token_from_marked(form) for form in forms]))
+    tokens = [token_from_marked(unescape(form)) for form in forms]
+    return sentence_from_words(group_by_role(tokens))
 
 
 def group_by_role(tokens: Sequence[Token]) -> list[Word]:
-    """Join each clitic to its host. Punctuation is no host."""
+    """Join each clitic to its host."""
+    joins = [a.role is Role.PROCLITIC or b.role is Role.ENCLITIC for a, b in pairwise(tokens)]
+    return group_tokens(tokens, joins)
+
+
+def group_tokens(tokens: Sequence[Token], joins: Sequence[bool]) -> list[Word]:
+    """Make words, given which neighbours are joined. Punctuation is a word of its own."""
     words: list[Word] = []
-    for token in tokens:
-        last = words[-1].tokens[-1] if words else None
-        if last and (last.role is Role.PROCLITIC or token.role is Role.ENCLITIC):
-            if not (is_punctuation(last.form) or is_punctuation(token.form)):
+    for index, token in enumerate(tokens):
+        if index and joins[index - 1]:
+            if not (is_punctuation(tokens[index - 1].form) or is_punctuation(token.form)):
                 words[-1].tokens.append(token)
                 continue
             words[-1].space_after = False
         words.append(Word(token.form, [token]))
     for word in words:
-        word.form = join_tokens([token.form for token in word.tokens])
+        if len(word.tokens) > 1:
+            word.form = join_tokens([token.form for token in word.tokens])
     return words
+
+
+def usual_roles(tokens: Sequence[Token]) -> list[Role]:
+    """The roles that the forms and tags of one word's tokens suggest."""
+    if len(tokens) == 1:
+        return [Role.BASE]
+    return infer_roles([t.form for t in tokens], [t.upos or t.xpos for t in tokens])
+
+
+def assign_roles(tokens: Sequence[Token]) -> None:
+    for token, role in zip(tokens, usual_roles(tokens), strict=True):
+        token.role = role
 
 
 def is_punctuation(form: str) -> bool:
@@ -71,6 +92,9 @@ def set_offsets(words: Iterable[Word], text: str) -> None:
         if start < 0:
             continue
         position = start + len(word.form)
+        if len(word.tokens) == 1:
+            word.tokens[0].start, word.tokens[0].end = start, position
+            continue
         spans = tile(word.form, [token.form for token in word.tokens])
         for token, (left, right) in zip(word.tokens, spans, strict=True):
             token.start, token.end = start + left, start + right

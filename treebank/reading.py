@@ -1,0 +1,269 @@
+"""Reading a treebank in any of the formats, told apart by content."""
+
+import gc
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any, Literal
+
+from shabaka.treebank import conll, patb
+from shabaka.treebank.alignment import align_sentences
+from shabaka.treebank.arabic import is_arabic
+from shabaka.treebank.brackets import placed_trees
+from shabaka.treebank.conll import DEPREL, FORM, UPOS, XPOS, Block
+from shabaka.treebank.conllu import sentence_from_conllu
+from shabaka.treebank.conllx import sentence_from_conllx
+from shabaka.treebank.documents import find_files
+from shabaka.treebank.errors import InputError, Place, raise_or_skip
+from shabaka.treebank.files import FilePath, file_name, number_lines, numbered_lines, read_lines
+from shabaka.treebank.scripts import (
+    Script,
+    detect_script,
+    text_from_buckwalter,
+    token_from_buckwalter,
+)
+from shabaka.treebank.sentence import Sentence, Word
+from shabaka.treebank.tags import CATIB_RELATIONS, CATIB_TAGS, EMPTY_TAG
+from shabaka.treebank.tree import Tree
+from shabaka.treebank.words import sentence_from_words
+
+Kind = Literal["brackets", "ud", "catib"]
+
+# Sentences from the start of a file that tell its script.
+_SAMPLE_SIZE = 50
+# A sixth of the PATB's tokens are clitics, so fewer marks than this are stray hyphens.
+_LEAST_MARKED_SHARE = 0.02
+_BRACKETS = re.compile(r"\(\s*(?:[-A-Z(]|$)|\(\S+\s+\(")
+_CONLL_ROW = re.compile(r"\s*[\d.-]+(?:[\t ,;]+[^\t ,;]+){5}")
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    """How to read a treebank.
+
+    `documents` is a file that lists the documents to read, and `raw` the text that the
+    tokens came from. `script` overrides the detected one. With `trees_only`, sentences
+    from bracket files have a tree but no words or text, which saves most of the time.
+    """
+
+    encoding: str = "utf-8"
+    skip_malformed: bool = False
+    documents: FilePath | None = None
+    raw: FilePath | None = None
+    script: Script | None = None
+    trees_only: bool = False
+
+
+@dataclass(slots=True)
+class Treebank:
+    """Sentences, the errors of those that were skipped, and a JSON record of the reading."""
+
+    sentences: list[Sentence]
+    kind: Kind
+    skipped: list[InputError]
+    record: dict[str, Any]
+
+
+@dataclass(slots=True)
+class _File:
+    """One file, parsed but not yet turned into sentences."""
+
+    name: str
+    trees: list[tuple[Tree, Place]] = field(default_factory=list)
+    blocks: list[Block] = field(default_factory=list)
+    has_features: bool = False
+
+    @property
+    def kind(self) -> Kind:
+        if self.trees:
+            return "brackets"
+        rows = [row for block in self.blocks[:_SAMPLE_SIZE] for row in block.rows]
+        return "catib" if 2 * sum(map(_is_catib, rows)) > len(rows) else "ud"
+
+    def sample(self) -> list[tuple[str, str]]:
+        leaves = [leaf for tree, _ in self.trees[:_SAMPLE_SIZE] for leaf in tree.leaves()]
+        return [
+            (leaf.form or "", leaf.label.partition("##")[0])
+            for leaf in leaves
+            if leaf.label != EMPTY_TAG
+        ] + [(row[FORM], row[UPOS]) for block in self.blocks[:_SAMPLE_SIZE] for row in block.rows]
+
+
+def read_conll(path: FilePath, encoding: str = "utf-8") -> Iterator[Sentence]:
+    """Lazily read CoNLL-U or CamelParser's CoNLL-X, whichever the file holds."""
+    blocks = conll.read_blocks(numbered_lines(path, encoding), file_name(path))
+    return map(_sentence_from_block, blocks)
+
+
+def read_treebank(paths: Iterable[FilePath], options: ReadOptions | None = None) -> Treebank:
+    """Read files and folders of one kind. A treebank without sentences counts as brackets."""
+    options = options or ReadOptions()
+    skipped: list[InputError] | None = [] if options.skip_malformed else None
+    with _collector_paused():
+        found = find_files(paths, options.documents, options.encoding)
+        parsed = (_parse_file(path, options.encoding, skipped) for path in found)
+        files = [file for file in parsed if file.trees or file.blocks]
+        kind = _common_kind(files)
+        scripts = [options.script] * len(files) if options.script else _detect_scripts(files)
+        sentences: list[Sentence] = []
+        sources: Counter[str] = Counter()
+        for file, script in zip(files, scripts, strict=True):
+            if kind == "brackets":
+                read, source = _bracket_sentences(file, script, options)
+            else:
+                read, source = list(_conll_sentences(file, script, skipped)), "file"
+            sentences += read
+            sources[source] += len(read)
+        if options.raw is not None and not (options.trees_only and kind == "brackets"):
+            text = _raw_text(options.raw, options.encoding, sentences, scripts)
+            sentences = list(align_sentences(sentences, text, file_name(options.raw), skipped))
+            sources = Counter({"raw text": len(sentences)})
+    if skipped and not sentences:
+        raise skipped[0]
+    record: dict[str, Any] = {
+        "files": [Path(file_name(path)).name for path in found],
+        "kind": kind,
+        "sentences": len(sentences),
+        "skipped": len(skipped or ()),
+        "script": ", ".join(sorted(set(scripts))),
+    }
+    if "trees only" not in sources:
+        record["words"] = sum(len(sentence.words) for sentence in sentences)
+        record["tokens"] = sum(len(word.tokens) for s in sentences for word in s.words)
+        record["words_from"] = dict(sources)
+    return Treebank(sentences, kind, skipped or [], record)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Trees have no cycles, and searching them for some takes longer than reading them."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if not gc.get_freeze_count():
+            # This moves everything to the oldest generation without a search.
+            gc.freeze()
+            gc.unfreeze()
+        if was_enabled:
+            gc.enable()
+
+
+def _parse_file(path: FilePath, encoding: str, skipped: list[InputError] | None) -> _File:
+    file = _File(file_name(path))
+    lines = list(read_lines(path, encoding))
+    content = (
+        (number, line.lstrip())
+        for number, line in number_lines(lines)
+        if line.strip() and not line.lstrip().startswith("#")
+    )
+    # Two lines, since the first may be the malformed one.
+    opening = list(islice(content, 2))
+    if any(_BRACKETS.match(line) for _, line in opening):
+        file.trees = list(placed_trees(lines, file.name, skipped))
+        file.has_features = any("##" in line for line in lines)
+    elif any(_CONLL_ROW.match(line) and ("\t" in line or "_" in line) for _, line in opening):
+        file.blocks = list(conll.read_blocks(number_lines(lines), file.name, skipped))
+    elif opening:
+        raise InputError(
+            "this is not a treebank; give Penn brackets, CoNLL-U or CoNLL-X "
+            "(raw text goes to `shabaka parse` or to --raw)",
+            Place(file.name, opening[0][0]),
+        )
+    return file
+
+
+def _common_kind(files: list[_File]) -> Kind:
+    kind = files[0].kind if files else "brackets"
+    for file in files:
+        if file.kind != kind:
+            raise InputError(
+                f"this file is {file.kind}, but {files[0].name} is {kind}; "
+                "give files of one kind, or convert them with `shabaka convert`",
+                Place(file.name),
+            )
+    return kind
+
+
+def _detect_scripts(files: list[_File]) -> list[Script]:
+    """Files in Latin letters are judged together, since one may be too short to tell."""
+    samples = [file.sample() for file in files]
+    arabic = [detect_script(sample) is Script.ARABIC for sample in samples]
+    latin = detect_script(
+        token for sample, skip in zip(samples, arabic, strict=True) if not skip for token in sample
+    )
+    return [Script.ARABIC if flag else latin for flag in arabic]
+
+
+def _bracket_sentences(
+    file: _File, script: Script, options: ReadOptions
+) -> tuple[list[Sentence], str]:
+    """The sentences of a bracket file, and where their words come from."""
+    is_clean = options.trees_only and script is Script.OTHER and not file.has_features
+    leaves = [] if is_clean else [patb.clean_leaves(tree, script) for tree, _ in file.trees]
+    if options.trees_only:
+        return [Sentence([], tree=tree, place=place) for tree, place in file.trees], "trees only"
+    marked = sum(leaf.joins_next or leaf.joins_previous for row in leaves for leaf in row)
+    has_marks = marked > _LEAST_MARKED_SHARE * sum(map(len, leaves))
+    sentences = []
+    for (tree, place), row in zip(file.trees, leaves, strict=True):
+        tokens = [patb.leaf_token(leaf) for leaf in row]
+        if script is Script.OTHER:
+            words = [Word(token.form, [token]) for token in tokens]
+        else:
+            joins = patb.joins_from_marks(row) if has_marks else patb.joins_from_tags(row)
+            words = patb.rebuild_words(tokens, joins)
+        sentence = sentence_from_words(words)
+        sentence.tree, sentence.place = tree, place
+        sentences.append(sentence)
+    return (
+        sentences,
+        "tokens" if script is Script.OTHER else "clitic marks" if has_marks else "tags",
+    )
+
+
+def _conll_sentences(
+    file: _File, script: Script, skipped: list[InputError] | None
+) -> Iterator[Sentence]:
+    for block in file.blocks:
+        if script is Script.BUCKWALTER:
+            _block_from_buckwalter(block)
+        try:
+            yield _sentence_from_block(block)
+        except InputError as error:
+            raise_or_skip(error, skipped)
+
+
+def _block_from_buckwalter(block: Block) -> None:
+    for row in [*block.rows, *(row for _, row in block.ranges.values())]:
+        tag = conll.optional(row[UPOS]) or conll.optional(row[XPOS]) or "NOUN"
+        row[FORM] = token_from_buckwalter(row[FORM], tag)
+    text = block.comments.get("text")
+    if text and not is_arabic(text):
+        block.comments["text"] = text_from_buckwalter(text, {row[FORM] for row in block.rows})
+
+
+def _is_catib(row: list[str]) -> bool:
+    if row[DEPREL] != "_":
+        return row[DEPREL] in CATIB_RELATIONS
+    return row[UPOS] in CATIB_TAGS or row[XPOS] in CATIB_TAGS
+
+
+def _sentence_from_block(block: Block) -> Sentence:
+    first = block.rows[0]
+    is_conllx = not block.ranges and ("treeTokens" in block.comments or first[UPOS] in CATIB_TAGS)
+    return sentence_from_conllx(block) if is_conllx else sentence_from_conllu(block)
+
+
+def _raw_text(
+    path: FilePath, encoding: str, sentences: list[Sentence], scripts: list[Script]
+) -> str:
+    text = "\n".join(line for _, line in numbered_lines(path, encoding))
+    if Script.BUCKWALTER in scripts and not is_arabic(text):
+        return text_from_buckwalter(text, {token.form for s in sentences for token in s.tokens})
+    return text
