@@ -24,7 +24,8 @@ class BuiltinAnalyzer:
         for analysis in apply_rules(word):
             forms, base = analysis
             if len(forms) == 1:
-                found[forms] = analysis
+                for form in (word, *self.lexicon.restored[word]):
+                    found[form,] = Analysis((form,))
             elif self._is_plausible(analysis):
                 for host in self._spellings(forms[base]):
                     respelled = (*forms[:base], host, *forms[base + 1 :])

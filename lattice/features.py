@@ -18,6 +18,9 @@ PRIOR = {
     "enclitic article": -4.0,
     "split": -0.5,
     "respelled": -1.0,
+    "spelled 1 0": 1.5,
+    "spelled 2 0": 2.0,
+    "spelled 3 0": 2.0,
 }
 
 
@@ -53,8 +56,9 @@ def word_features(
 ) -> list[tuple[list[str], Cue]]:
     """The features and the cue of each analysis of a clean word."""
     seen: dict[tuple[str, ...], int] = {}
-    for text, count in lexicon.analyses[fold(word)].items():
-        keys = tuple(map(fold, decode(text).forms))
+    spelled = {decode(text).forms: n for text, n in lexicon.analyses[fold(word)].items()}
+    for forms, count in spelled.items():
+        keys = tuple(map(fold, forms))
         seen[keys] = seen.get(keys, 0) + count
     total = sum(seen.values())
     described = []
@@ -64,8 +68,11 @@ def word_features(
         if count := seen.get(keys, 0):
             is_split = len(keys) > 1
             features += ("seen", f"seen {is_split} {_bucket(count)} {_bucket(total - count)}")
+        host = analysis.forms[analysis.base]
+        if len(keys) > 1 or word in lexicon.restored:
+            exact = spelled.get(analysis.forms, 0)
+            features.append(f"spelled {min(exact, 3)} {min(count - exact, 3)}")
         if len(keys) > 1:
-            host = analysis.forms[analysis.base]
             features += _spelling_features(word, host, lexicon)
             cue = cue._replace(whole=f"{cue.whole} {host}" if total else cue.whole)
         described.append((features, cue))

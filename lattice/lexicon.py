@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
@@ -14,6 +15,7 @@ from shabaka.storage.section import Section, pack_strings, require
 from shabaka.treebank.sentence import Role, Word
 
 _VERB_PREFIXES = "يتن"
+_ENCODED = r"[^\s<>]++(?:[<>][^\s<>]++)*+"
 
 
 class Observation(NamedTuple):
@@ -43,6 +45,8 @@ class Observation(NamedTuple):
 def stem_key(form: str) -> str:
     """What the inflected forms of a folded host are likely to share."""
     article, _, stem, _ = shape(form)
+    # Twice, since a singular may itself end in what looks like a suffix.
+    stem = shape(stem).stem
     return stem[1:] if not article and len(stem) > 3 and stem[0] in _VERB_PREFIXES else stem
 
 
@@ -83,25 +87,31 @@ class Table:
         )
 
     @classmethod
-    def from_section(cls, section: Section) -> Table:
+    def from_section(cls, section: Section, value: str) -> Table:
+        """The stored table, all of whose values must match the pattern `value`."""
         keys, rows = section.strings("keys"), section.strings("rows")
-        require(len(keys) == len(rows), "a table of the lexicon is damaged")
+        row = f"{value} [0-9]{{1,9}}+(?: {value} [0-9]{{1,9}}+)*+"
+        is_sound = len(keys) == len(rows) and all(map(re.compile(row).fullmatch, rows))
+        require(is_sound, "a table of the lexicon is damaged")
         return cls(dict(zip(keys, rows, strict=True)))
 
 
 def encode(analysis: Analysis) -> str:
-    return f"{analysis.base}{'+'.join(analysis.forms)}"
+    """Each proclitic before a ">", then the base, then each enclitic after a "<"."""
+    forms, base = analysis
+    return ">".join([*forms[:base], "<".join(forms[base:])])
 
 
 def decode(text: str) -> Analysis:
-    return Analysis(tuple(text[1:].split("+")), int(text[0]))
+    return Analysis(tuple(text.replace(">", "<").split("<")), text.count(">"))
 
 
 @dataclass(frozen=True, slots=True)
 class Lexicon:
-    """All keys are folded."""
+    """All keys are folded but those of `restored`."""
 
     analyses: Table  # word: its encoded analyses
+    restored: Table  # word: other spellings that the treebank gives it as one token
     spellings: Table  # host: how it is spelled; beside a clitic if marked with "+"
     tags: Table  # host: its tags
     stems: Table  # stem key of a host or lemma: its tags
@@ -120,7 +130,8 @@ class Lexicon:
 
     @classmethod
     def from_section(cls, section: Section) -> Lexicon:
-        return cls(*(Table.from_section(section.parts[field.name]) for field in fields(cls)))
+        values = {field.name: r"\S++" for field in fields(cls)} | {"analyses": _ENCODED}
+        return cls(*(Table.from_section(section.parts[name], values[name]) for name in values))
 
 
 def _facts(observation: Observation) -> Iterator[tuple[str, str, str]]:
@@ -128,6 +139,8 @@ def _facts(observation: Observation) -> Iterator[tuple[str, str, str]]:
     host = analysis.forms[analysis.base]
     key, is_split = fold(host), len(analysis.forms) > 1
     yield "analyses", fold(word), encode(analysis)
+    if not is_split and host != word:
+        yield "restored", word, host
     yield "spellings", key, host + "+" * is_split
     yield "tags", key, tag or "_"
     yield "stems", stem_key(key), tag or "_"

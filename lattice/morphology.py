@@ -11,7 +11,7 @@ ARTICLE = "ال"
 # Longest first, so that the first one that fits is the longest.
 _SUFFIXES = (
     *("يتين", "يتان", "يات", "يون", "يين", "تين", "تان"),
-    *("ية", "يا", "ات", "ون", "ين", "ان", "وا", "نا", "تا", "تم", "اء"),
+    *("ية", "يا", "ات", "ون", "ين", "ان", "وا", "نا", "تا", "تي", "تم", "اء"),
     *("ة", "ي", "ى", "ا", "ت", "و", "ن"),
 )
 _PREFIXES = (
@@ -19,7 +19,7 @@ _PREFIXES = (
     *("ا", "ي", "ت", "ن", "م"),
 )
 _RADICALS = 3
-_LONGEST_TEMPLATE = 6
+_LONGEST_TEMPLATE = 7
 _WEAK_LETTERS = "اويىءئؤ"
 # Derivation adds these in a stem's first letters: ista-, in-, mu-, ta-, ifta'ala.
 _AUGMENTS = ("تمن", "تسن", "ت")
@@ -56,12 +56,12 @@ def shape(form: str) -> Shape:
 def template(stem: str) -> str:
     """The stem with its likely radicals masked, or "long" if it fits no Arabic pattern.
 
-    >>> template("مكتوب") == "م__و_"
+    >>> template("مفعول") == "م__و_"
     True
     """
-    if len(stem) > _LONGEST_TEMPLATE + 1:
+    if len(stem) > _LONGEST_TEMPLATE:
         return "long"
-    augments = _AUGMENTS[: max(len(stem) - _RADICALS + 1, 0)] if len(stem) > _RADICALS else ()
+    augments = _AUGMENTS[: len(stem) - _RADICALS + 1] if len(stem) > _RADICALS else ()
     return "".join(
         letter if letter in _WEAK_LETTERS or (i < len(augments) and letter in augments[i]) else "_"
         for i, letter in enumerate(stem)

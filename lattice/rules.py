@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from shabaka.lattice.analysis import Analysis
@@ -17,6 +18,7 @@ _CONJUNCTIONS = "وف"
 _FUTURE = "س"
 _IMPERFECT_PREFIXES = "يتنأاآ"
 _SHORTEST_HOST = 2
+_STRANDED = re.compile(f"([{_CONJUNCTIONS}])?([لبك])?({ARTICLE})?")
 
 # How the end of a host, as written before a pronoun, is spelled on its own.
 _HOST_ENDINGS = {
@@ -59,6 +61,13 @@ def apply_rules(word: str) -> Iterator[Analysis]:
             yield Analysis((*proclitics, rest[0], rest[1:]), base)
         for host, enclitic in _strip_enclitic(rest):
             yield Analysis((*proclitics, host, enclitic), base)
+
+
+def split_stranded(word: str) -> Analysis | None:
+    """The analysis of proclitics whose host is a number, a quotation or a foreign word."""
+    match = _STRANDED.fullmatch(word.replace("لل", "ل" + ARTICLE))
+    forms = tuple(filter(None, match.groups())) if match else ()
+    return Analysis(forms, len(forms) - 1) if forms else None
 
 
 def _is_preposition_with_pronoun(word: str) -> bool:

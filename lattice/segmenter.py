@@ -24,13 +24,14 @@ from shabaka.lattice.lattice import Arc, Lattice
 from shabaka.lattice.lexicon import Lexicon
 from shabaka.lattice.loglinear import LogLinear, log_normalize
 from shabaka.lattice.normalization import clean
+from shabaka.lattice.rules import split_stranded
 from shabaka.lattice.sentences import Mode, learn_treebank_ends, split_line
 from shabaka.lattice.settings import SETTINGS, Settings
 from shabaka.lattice.weights import train_weights
 from shabaka.storage.section import Section, require
 from shabaka.treebank.arabic import normalize_alif
 from shabaka.treebank.clitics import tile
-from shabaka.treebank.sentence import Sentence, Token
+from shabaka.treebank.sentence import Sentence, Token, Word
 
 # Weights mean nothing without the features that they were trained on.
 _VERSION = 1
@@ -95,7 +96,8 @@ class Segmenter:
 
     def lattice(self, sentence: Sentence) -> Lattice:
         """The likely analyses of the sentence's words, whatever tokens they have now."""
-        types = [self._word_type(word.form) for word in sentence.words]
+        words = sentence.words
+        types = [self._word_type(word.form, _leans(words, i)) for i, word in enumerate(words)]
         around = [EDGE, *(word_type.neighbour for word_type in types), EDGE]
         arcs: list[Arc] = []
         node = 0
@@ -116,9 +118,10 @@ class Segmenter:
                 node = arcs[-1].target
         return Lattice(arcs)
 
-    def _analyze(self, written: str) -> _WordType:
+    def _analyze(self, written: str, leans: bool) -> _WordType:
         word = clean(written)
-        analyses = self._analyzer.analyze(word)
+        stranded = split_stranded(word) if leans else None
+        analyses = [stranded] if stranded else self._analyzer.analyze(word)
         if len(analyses) == 1:
             scored = [(0.0, Cue("", "", ""))]
         else:
@@ -148,6 +151,16 @@ class Segmenter:
             merged[each.key] = path, probability + math.exp(score)
         floor = min(self._settings.threshold, max(p for _, p in merged.values()))
         return [(path, p) for path, p in merged.values() if p >= floor and p > 0]
+
+
+def _leans(words: Sequence[Word], index: int) -> bool:
+    """Whether a word is joined to what follows it, as a proclitic would be."""
+    if words[index].form.endswith("ـ"):
+        return True
+    if words[index].space_after or index + 1 == len(words):
+        return False
+    following = words[index + 1]
+    return following.form[:1].isalnum() or (following.form in '"«“(' and not following.space_after)
 
 
 def _path(written: str, analysis: Analysis) -> Path:

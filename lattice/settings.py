@@ -9,8 +9,8 @@ class Settings:
     # rival at 1% stays; docs/segmentation.md has coverage and size at other values.
     threshold: float = 0.005
     # Training sees each of this many runs of sentences through a lexicon made from the
-    # others. With ten, words are about as often unseen as in new documents.
-    folds: int = 10
+    # others. Five did better than 10 or 30 on news sources held out of PADT.
+    folds: int = 5
     # The L2 penalty, the L-BFGS steps, and the smallest weight stored: tuned on PADT dev.
     penalty: float = 1.0
     iterations: int = 80

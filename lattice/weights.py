@@ -52,6 +52,11 @@ def _observe(sentence: Sentence) -> _Observed:
     ]
 
 
+def _is_unanalyzed(seen: Observation) -> bool:
+    """Whether annotators left a clitic on a word that their analyzer did not know."""
+    return seen.tag == "X" and seen.analysis.forms[0].startswith(("وال", "بال", "لل", "ولل"))
+
+
 def _count(sentences: Sequence[_Observed]) -> Counter[Observation]:
     return Counter(seen for sentence in sentences for _, seen in sentence if seen)
 
@@ -70,7 +75,7 @@ def _add_examples(
     for sentence in fold:
         around = [EDGE, *(neighbours[word] for word, _ in sentence), EDGE]
         for i, (word, seen) in enumerate(sentence):
-            if seen and seen.analysis.forms in rows.get(word, ()):
+            if seen and seen.analysis.forms in rows.get(word, ()) and not _is_unanalyzed(seen):
                 candidates = [
                     (row, examples.add_row(context_features(cue, around[i], around[i + 2])))
                     for row, cue in rows[word].values()

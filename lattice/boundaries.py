@@ -1,0 +1,127 @@
+"""Where a reader would end a sentence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from shabaka.lattice.normalization import fold, is_plain
+from shabaka.treebank.sentence import Word
+
+
+def _folded(words: str) -> frozenset[str]:
+    return frozenset(fold(words).split())
+
+
+_FULL_STOPS = frozenset(".۔。")
+_FINAL_MARKS = _FULL_STOPS | frozenset("!?؟…")
+_PAUSES = frozenset("،,؛;:")
+_BRACKETS = {"(": ")", "[": "]", "{": "}", "«": "»", "“": "”", "﴿": "﴾", '"': '"'}
+_CLOSERS = frozenset([*_BRACKETS.values(), "'", "’", "›"])
+# A bracket or quotation of more words than this is split like other text.
+_LONGEST_ASIDE = 30
+
+_LATIN_TITLES = _folded("mr mrs ms dr prof st mt no nr op vol pp vs ed eds fig cf ca jr al")
+_JOINED_TITLES = _folded("ود وأ لد وص")
+# Initials are often spelled with the names of Latin letters, some of which are also words.
+_LETTER_NAMES = _folded("إيه سي دي إف جي إتش جيه كيه إل كيو آر إس تي يو دبليو إكس واي زد بي")
+_AMBIGUOUS_LETTER_NAMES = _folded("آي إم إن أو في كي")
+# Eras and units, which follow a number and often end a sentence.
+_UNITS = _folded("م ه غ ث كم سم مم كغ كلم")
+_OPENERS = _folded(
+    "وقد فقد لقد وهو وهي وفي ومن وكان وكانت كان كانت كما وهذا وهذه هذا هذه ولكن لكن ولم وبعد أما"
+)
+_CONNECTIVES = _folded("إلى حتى أو حيث عندما حين أي تقريبا الموافق الذي التي")
+
+
+def reader_ends(forms: Sequence[str], words: Sequence[Word]) -> Iterator[int]:
+    """The index of each word but the first that starts a sentence."""
+    closes, inside_aside = _pair_brackets(forms, words)
+    last_content = next((i for i in reversed(range(len(forms))) if _has_content(forms[i])), 0)
+    has_letters = False
+    end = 0
+    while end < last_content:
+        mark, end = end, end + 1
+        if forms[mark] not in _FINAL_MARKS:
+            has_letters = has_letters or any(map(str.isalpha, forms[mark]))
+            continue
+        while end < len(forms) and (forms[end] in _FINAL_MARKS or closes[end]):
+            end += 1
+        # A number alone before a full stop numbers a list.
+        if end > last_content or not has_letters or inside_aside[end]:
+            continue
+        if forms[end] not in _PAUSES and _is_final(forms, words, mark, end):
+            yield end
+            has_letters = False
+
+
+def _has_content(form: str) -> bool:
+    return any(map(str.isalnum, form))
+
+
+def _pair_brackets(forms: Sequence[str], words: Sequence[Word]) -> tuple[list[bool], list[bool]]:
+    """For each word, whether it closes a bracket or quotation, and whether it is in a short one."""
+    closes, inside = [False] * len(forms), [False] * len(forms)
+    waiting: dict[str, list[int]] = {closer: [] for closer in _CLOSERS}
+    for i, form in enumerate(forms):
+        if form in _CLOSERS:
+            closes[i] = form not in "\"'" or _quote_closes(forms, words, i, bool(waiting[form]))
+            if closes[i] and waiting[form]:
+                opening = waiting[form].pop()
+                if i - opening <= _LONGEST_ASIDE:
+                    inside[opening + 1 : i + 1] = [True] * (i - opening)
+        if form in _BRACKETS and not closes[i]:
+            waiting[_BRACKETS[form]].append(i)
+    return closes, inside
+
+
+def _quote_closes(forms: Sequence[str], words: Sequence[Word], i: int, is_open: bool) -> bool:
+    """A straight quote belongs to the side that it touches; if both or neither, they alternate."""
+    touches_before = i > 0 and not words[i - 1].space_after
+    touches_after = i + 1 < len(forms) and not words[i].space_after and _has_content(forms[i + 1])
+    return is_open if touches_before == touches_after else touches_before
+
+
+def _is_final(forms: Sequence[str], words: Sequence[Word], mark: int, end: int) -> bool:
+    """Whether the run of marks and closing brackets from `mark` to `end` ends a sentence."""
+    following = fold(forms[end])
+    run = "".join(forms[i] + " " * words[i].space_after for i in range(mark, end)).rstrip()
+    if run[-1] in _FULL_STOPS or run[-1] == "…":
+        # An ellipsis is mostly a pause.
+        if run.endswith(("..", ". . .", "…")):
+            return _opens_sentence(following)
+        return len(run) > 1 or not _is_abbreviation(forms, words, mark)
+    if run[-1] in _CLOSERS and _FULL_STOPS.isdisjoint(run):
+        # A quoted question is often a title, or is followed by who asked it.
+        return following.startswith(("و", "ف")) and following != "في"
+    return True
+
+
+def _opens_sentence(form: str) -> bool:
+    return form in _OPENERS or form.startswith("وال")
+
+
+def _is_abbreviation(forms: Sequence[str], words: Sequence[Word], stop: int) -> bool:
+    """Whether the full stop at `stop` belongs to the word before it, in mid-sentence."""
+    word, following = fold(forms[stop - 1]), fold(forms[stop + 1])
+    before = forms[stop - 2] if stop > 1 else ""
+    if word[-1].isdigit():
+        # "steps: 1. wash" numbers a list.
+        return before == ":" and len(word) <= 2
+    if not word[-1].isalpha() or _opens_sentence(following):
+        return False
+    if not is_plain(word):
+        is_initial = len(word.rpartition(".")[2]) == 1 and not is_plain(following)
+        return is_initial or word.lower() in _LATIN_TITLES or following[0].islower()
+    letter_before = fold(forms[stop - 3]) if before == "." and stop > 2 else ""
+    is_unit = word in _UNITS and (before[-1:].isdigit() or letter_before == "ق")
+    if is_unit or word == "الخ":
+        is_joined = len(following) == 1 and not words[stop].space_after
+        return is_joined or following in _CONNECTIVES or not following[0].isalpha()
+    if word in _AMBIGUOUS_LETTER_NAMES:
+        return _is_letter(letter_before) or _is_letter(following)
+    return _is_letter(word) or word in _JOINED_TITLES
+
+
+def _is_letter(form: str) -> bool:
+    is_name = form in _LETTER_NAMES or form in _AMBIGUOUS_LETTER_NAMES
+    return is_name or (len(form) == 1 and form.isalpha())
