@@ -9,20 +9,14 @@ from shabaka.treebank.arabic import is_arabic, strip_diacritics
 from shabaka.treebank.clitics import PRONOUNS, join_tokens, tile
 from shabaka.treebank.errors import InputError, Place, raise_or_skip
 from shabaka.treebank.sentence import Sentence, Token, Word
+from shabaka.treebank.settings import SETTINGS
 from shabaka.treebank.words import assign_roles, set_offsets
-
-# A conjunction, a preposition, a base and two pronouns, with one to spare.
-_MOST_TOKENS = 6
-# Treebanks correct a letter or two of a word. Less alike than this, it is another word.
-_LEAST_SIMILARITY = 0.6
-# Lines of the text without a tree (headlines, skipped trees) that may stand in a row.
-_MOST_EXTRA_LINES = 100
 
 _INVISIBLE = "\u061c\u200b-\u200f\u202a-\u202e\u2066-\u2069\ufeff"
 _CHUNK = re.compile(rf"[\s{_INVISIBLE}]*(\S*)")
 _IGNORED = re.compile(f"[{_INVISIBLE}]")
 # Spellings that differ between a text and its treebank.
-_FOLD = str.maketrans("أإآٱىةؤئ٠١٢٣٤٥٦٧٨٩،؛؟٪٫«»“”–—", 'اااايهءء0123456789,;?%,""""--')
+_FOLD = str.maketrans("أإآٱىةؤئ٠١٢٣٤٥٦٧٨٩،؛؟٪٫«»“”–—ـ_", 'اااايهءء0123456789,;?%,""""----')
 
 
 class Aligner:
@@ -51,7 +45,9 @@ class Aligner:
         while first < len(tokens):
             chunk = self._chunk()
             self.position = chunk.start(1)
-            count, length = _match_word(chunk[1], forms[first : first + _MOST_TOKENS])
+            count, length = _match_word(
+                chunk[1], forms[first : first + SETTINGS.most_tokens_in_word]
+            )
             if not count:
                 return None
             self.position += length
@@ -70,7 +66,7 @@ def align_sentences(
     aligner = Aligner(text)
     for sentence in sentences:
         start = line_start = furthest = aligner.position
-        for _ in range(_MOST_EXTRA_LINES + 1):
+        for _ in range(SETTINGS.most_extra_lines + 1):
             if aligned := aligner.align(sentence.tokens):
                 break
             furthest = aligner.position if furthest == start else furthest
@@ -112,7 +108,11 @@ def _match_word(chunk: str, forms: Sequence[str]) -> tuple[int, int]:
         if count == 1 or is_arabic(forms[count - 1])
     ]
     similarity, count = max(candidates, key=lambda pair: (pair[0], forms[pair[1] - 1] in PRONOUNS))
-    return (count, _written_length(chunk, key, size)) if similarity >= _LEAST_SIMILARITY else (0, 0)
+    return (
+        (count, _written_length(chunk, key, size))
+        if similarity >= SETTINGS.least_similarity
+        else (0, 0)
+    )
 
 
 def _ends_word(key: str, size: int) -> bool:

@@ -13,7 +13,7 @@ from shabaka.treebank.scripts import Script, token_from_buckwalter
 from shabaka.treebank.sentence import Token, Word
 from shabaka.treebank.tags import EMPTY_TAG, patb_features, reduce_tag, stem_tag
 from shabaka.treebank.tree import Tree
-from shabaka.treebank.words import assign_roles, group_tokens
+from shabaka.treebank.words import assign_roles, group_tokens, is_punctuation
 
 _NULL_MORPHEME = re.compile(r"\+?(?:\((?:null|نُ?لل)\)|\[(?:nll|نلل)\]|^nullp$|^نُ?للة$)\+?")
 _INNER_JOIN = re.compile(r"(?<=.)-?\+-?(?=.)")
@@ -41,13 +41,16 @@ def clean_leaves(tree: Tree, script: Script) -> list[Leaf]:
     leaves: list[Leaf] = []
     for node in tree.preorder():
         features = ""
-        if "##" in node.label[1:]:
+        if node.label.find("##") > 0:
             node.label, features = node.label.split("##")[:2]
         if node.form is None or node.label == EMPTY_TAG:
             continue
         before = after = False
         if script is not Script.OTHER:
             node.form, before, after = _clean_form(node.form, node.label, script)
+            if leaves and leaves[-1].joins_next and node.form[1:2].isalnum():
+                # After a proclitic, the hyphen on a number or a Latin word is a mark too.
+                node.form = node.form.removeprefix("-")
         if not node.form:
             host = strip_diacritics(leaves[-1].form) if leaves else ""
             if not (_is_pronoun(node.label) and host.endswith(("ي", "ى"))):
@@ -73,7 +76,7 @@ def _clean_form(form: str, tag: str, script: Script) -> tuple[str, bool, bool]:
     marks = text.startswith(("-", "+")), text.endswith(("-", "+"))
     if is_arabic(bare):
         return bare.replace("\0", "+"), *marks
-    is_silent = _is_pronoun(tag) and (text.strip("-+") in ("~a", "a") or not bare.isalnum())
+    is_silent = _is_pronoun(tag) and (text.strip("-+") in ("~a", "a") or is_punctuation(bare))
     if is_silent or (not bare and _NULL_MORPHEME.search(form)):
         return "", *marks
     # Hyphens and plus signs belong to numbers, punctuation and Latin words.

@@ -27,16 +27,13 @@ from shabaka.treebank.scripts import (
     token_from_buckwalter,
 )
 from shabaka.treebank.sentence import Sentence, Word
+from shabaka.treebank.settings import SETTINGS
 from shabaka.treebank.tags import CATIB_RELATIONS, CATIB_TAGS, EMPTY_TAG
 from shabaka.treebank.tree import Tree
 from shabaka.treebank.words import sentence_from_words
 
 Kind = Literal["brackets", "ud", "catib"]
 
-# Sentences from the start of a file that tell its script.
-_SAMPLE_SIZE = 50
-# A sixth of the PATB's tokens are clitics, so fewer marks than this are stray hyphens.
-_LEAST_MARKED_SHARE = 0.02
 _BRACKETS = re.compile(r"\(\s*(?:[-A-Z(]|$)|\(\S+\s+\(")
 _CONLL_ROW = re.compile(r"\s*[\d.-]+(?:[\t ,;]+[^\t ,;]+){5}")
 
@@ -81,16 +78,20 @@ class _File:
     def kind(self) -> Kind:
         if self.trees:
             return "brackets"
-        rows = [row for block in self.blocks[:_SAMPLE_SIZE] for row in block.rows]
+        rows = [row for block in self.blocks[: SETTINGS.sample_size] for row in block.rows]
         return "catib" if 2 * sum(map(_is_catib, rows)) > len(rows) else "ud"
 
     def sample(self) -> list[tuple[str, str]]:
-        leaves = [leaf for tree, _ in self.trees[:_SAMPLE_SIZE] for leaf in tree.leaves()]
+        leaves = [leaf for tree, _ in self.trees[: SETTINGS.sample_size] for leaf in tree.leaves()]
         return [
             (leaf.form or "", leaf.label.partition("##")[0])
             for leaf in leaves
             if leaf.label != EMPTY_TAG
-        ] + [(row[FORM], row[UPOS]) for block in self.blocks[:_SAMPLE_SIZE] for row in block.rows]
+        ] + [
+            (row[FORM], row[UPOS])
+            for block in self.blocks[: SETTINGS.sample_size]
+            for row in block.rows
+        ]
 
 
 def read_conll(path: FilePath, encoding: str = "utf-8") -> Iterator[Sentence]:
@@ -209,7 +210,7 @@ def _bracket_sentences(
     if options.trees_only:
         return [Sentence([], tree=tree, place=place) for tree, place in file.trees], "trees only"
     marked = sum(leaf.joins_next or leaf.joins_previous for row in leaves for leaf in row)
-    has_marks = marked > _LEAST_MARKED_SHARE * sum(map(len, leaves))
+    has_marks = marked > SETTINGS.least_marked_share * sum(map(len, leaves))
     sentences = []
     for (tree, place), row in zip(file.trees, leaves, strict=True):
         tokens = [patb.leaf_token(leaf) for leaf in row]

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable
 from enum import StrEnum
 
 from shabaka.treebank.arabic import from_buckwalter, is_arabic
+from shabaka.treebank.settings import SETTINGS
 from shabaka.treebank.tags import reduce_tag
 
 
@@ -14,8 +15,6 @@ class Script(StrEnum):
     OTHER = "other"
 
 
-# Between the share of such tokens in English (CRAFT, under 0.02) and in Buckwalter (PADT, 0.8).
-_LEAST_BUCKWALTER_SHARE = 0.3
 _BUCKWALTER_SIGN = re.compile(
     r"^(?=.*[b-xz])[^aeiou\d]{2,}$"  # No vowels; Hebrew's only small letter is y.
     r"|^[-+]?[wfblk][ai]?[-+]$"
@@ -28,7 +27,7 @@ _NOT_BUCKWALTER = re.compile(
 )
 _LATIN_TAGS = frozenset(["LATIN", "NON_ARABIC", "FOREIGN", "FOREIGN_SCRIPT", "FW"])
 _PUNCTUATION_TAGS = frozenset(["PUNC", "PNX", "PUNCT", "SYM"])
-_PUNCTUATION = {",": "،", ";": "؛", "?": "؟"}
+_PUNCTUATION = {",": "،", ";": "؛", "?": "؟", "_": "ـ"}
 _XML_SAFE_LETTERS = str.maketrans("IOW", "<>&")
 _IN_NUMBER = re.compile(r"^Al(?=\d)|(?<=\d)r(?=\d)")
 _TEXT_PIECE = re.compile(r"\d+(?:[.,]\d+)+|[\w'|<>&{}*$~`]+|[,;?]")
@@ -43,7 +42,9 @@ def detect_script(tokens: Iterable[tuple[str, str]]) -> Script:
         form.isascii() and (_is_patb_only(tag) or _BUCKWALTER_SIGN.search(form) is not None)
         for form, tag in words
     )
-    return Script.BUCKWALTER if signs > _LEAST_BUCKWALTER_SHARE * len(words) else Script.OTHER
+    return (
+        Script.BUCKWALTER if signs > SETTINGS.least_buckwalter_share * len(words) else Script.OTHER
+    )
 
 
 def _is_patb_only(tag: str) -> bool:

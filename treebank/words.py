@@ -69,7 +69,8 @@ def assign_roles(tokens: Sequence[Token]) -> None:
 
 
 def is_punctuation(form: str) -> bool:
-    return not any(map(str.isalnum, form))
+    """Whether the form has no letter or digit. A lone tatweel serves as a dash."""
+    return not any(map(str.isalnum, form.strip("ـ")))
 
 
 def spell(words: Sequence[Word]) -> str:
