@@ -1,1 +1,12 @@
-"""Cython kernels."""
+"""The Cython kernels, in the build that suits this CPU."""
+
+import importlib
+import os
+from typing import TYPE_CHECKING
+
+from shabaka.parser_ext import kernels
+
+if not TYPE_CHECKING and kernels.cpu_has_avx2() and not os.environ.get("SHABAKA_NO_AVX2"):
+    kernels = importlib.import_module("shabaka.parser_ext.kernels_avx2")
+
+__all__ = ["kernels"]

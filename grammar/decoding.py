@@ -1,0 +1,199 @@
+"""The chart parser: the best path through a lattice and the best tree over it, in one search."""
+
+from __future__ import annotations
+
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import lru_cache
+from math import isqrt
+
+import numpy as np
+
+from shabaka.grammar.pieces import cut_lattice
+from shabaka.grammar.product import Grammar
+from shabaka.grammar.settings import SearchSettings
+from shabaka.lattice.lattice import Arc, Lattice
+from shabaka.parser_ext import kernels
+from shabaka.treebank.errors import InputError
+from shabaka.treebank.tree import TOP, Tree
+
+_CACHED_FORMS = 100_000
+
+
+class Fallback(StrEnum):
+    """How a tree was found when the ordinary search could not give it."""
+
+    WIDENED = "widened"  # with a wider beam
+    COARSE = "coarse"  # by a coarser grammar, or part of the product
+    FLAT = "flat"  # no derivation: the lattice's best path under the top bracket
+    CUT = "cut"  # too long: in pieces, which are sisters under the top bracket
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to find besides the best tree, and how."""
+
+    trees: int = 1
+    viterbi: bool = False
+    posteriors: bool = False
+    given_tags: bool = False
+
+    def __post_init__(self) -> None:
+        if self.trees < 1:
+            raise InputError("the number of trees must be at least 1")
+        if self.viterbi and self.trees > 1:
+            raise InputError("Viterbi decoding gives one tree; use max-rule for the k best")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """`score` is what the decoder maximizes, a logarithm; None for a flat fallback."""
+
+    tree: Tree
+    path: list[Arc]
+    score: float | None
+
+
+@dataclass
+class Parse:
+    """The candidates come best first, and there is always one."""
+
+    candidates: list[Candidate]
+    fallbacks: list[Fallback] = field(default_factory=list)
+    # If requested: in the order of the lattice's arcs, and by (label, source node, target node).
+    arc_posteriors: list[float] = field(default_factory=list)
+    span_posteriors: dict[tuple[str, int, int], float] = field(default_factory=dict)
+
+
+class ChartParser:
+    """Safe to share among threads, each of which gets a workspace of its own."""
+
+    def __init__(self, grammar: Grammar, settings: SearchSettings | None = None) -> None:
+        self.grammar, self.settings = grammar, settings or SearchSettings()
+        backbone, lexicon = grammar.backbone, grammar.lexicon
+        self._tag_numbers = {tag: number for number, tag in enumerate(backbone.tags)}
+        self._tags = lexicon.scorer(backbone.first_tag)
+        self._coarse = kernels.CoarseGrammar(
+            backbone.rules, grammar.probabilities, backbone.first_tag, len(backbone.tags)
+        )
+        scorers = [factor.scorer(backbone, lexicon, self._tags) for factor in grammar.factors]
+        self._pruning = [
+            level.latent_pass(backbone, scorers[0]) for level in grammar.factors[0].levels[:-1]
+        ]
+        self._final = [
+            factor.levels[-1].latent_pass(backbone, scorer)
+            for factor, scorer in zip(grammar.factors, scorers, strict=True)
+        ]
+        cells = self.settings.most_chart_bytes // self._coarse.bytes_per_cell()
+        self._most_nodes = min(self.settings.most_nodes, isqrt(2 * cells))
+        self._terminal = lru_cache(_CACHED_FORMS)(
+            lambda form: lexicon.terminal(grammar.preparation.key(form))
+        )
+        self._local = threading.local()
+        self.workspace()  # The kernels check that the parts fit together.
+
+    def workspace(self) -> kernels.Search:
+        """This thread's, with the scores and forest sizes of its last search."""
+        if not hasattr(self._local, "search"):
+            self._local.search = kernels.Search(self._coarse, self._tags, self._pruning, self._final)
+        search: kernels.Search = self._local.search
+        return search
+
+    def parse(self, lattice: Lattice, request: Request | None = None) -> Parse:
+        request = request or Request()
+        if not lattice.arcs:
+            raise InputError("the lattice has no arcs")
+        if request.viterbi and len(self._final) > 1:
+            raise InputError("Viterbi decoding needs a single grammar; use max-rule for a product")
+        pieces = cut_lattice(lattice, self._most_nodes)
+        parses = [self._parse_piece(arcs, request) for arcs in pieces]
+        return parses[0] if len(parses) == 1 else _join(parses)
+
+    def _parse_piece(self, arcs: Sequence[Arc], request: Request) -> Parse:
+        settings, search, first = self.settings, self.workspace(), arcs[0].source
+        tag = self._given_tag if request.given_tags else lambda _: -1
+        table = np.array([(a.source - first, a.target - first, tag(a)) for a in arcs], np.int32)
+        terminals = np.frombuffer(b"".join([self._terminal(arc.form) for arc in arcs]), np.int32)
+        weights = np.array([arc.weight * settings.arc_scale + settings.token_bonus for arc in arcs])
+        weights = weights.clip(-kernels.MAX_WEIGHT, kernels.MAX_WEIGHT)
+        thresholds = [settings.chart_threshold] + [settings.pass_threshold] * len(self._pruning)
+
+        best = None
+        for beam in (1, settings.widening):
+            found = search.run(
+                table,
+                terminals.reshape(len(arcs), -1),
+                weights,
+                [threshold * beam for threshold in thresholds],
+                settings.tag_threshold * beam,
+                settings.chart_share,
+                settings.path_weight,
+                request.trees,
+                request.viterbi,
+            )
+            if not found:
+                continue
+            best = Parse([self._candidate(arcs, *derivation) for derivation in found])
+            if request.posteriors:
+                best.arc_posteriors = search.arc_posteriors()
+                best.span_posteriors = self._span_posteriors(search, first)
+            if len(search.log_scores) == len(thresholds) + len(self._final):
+                best.fallbacks = [] if beam == 1 else [Fallback.WIDENED]
+                break
+            best.fallbacks = [Fallback.COARSE]
+        return best or self._flat(arcs, search, request)
+
+    def _given_tag(self, arc: Arc) -> int:
+        if arc.tag is None:
+            return -1
+        tag = self.grammar.preparation.tag(arc.tag)
+        if tag not in self._tag_numbers:
+            raise InputError(
+                f"the tag {arc.tag!r} of {arc.form!r} is not one of the model's; "
+                "`shabaka info` lists them"
+            )
+        return self._tag_numbers[tag]
+
+    def _candidate(
+        self, arcs: Sequence[Arc], score: float, nodes: list[int], chosen: list[int]
+    ) -> Candidate:
+        path = [arcs[number] for number in chosen]
+        return Candidate(self.grammar.backbone.tree(nodes, [arc.form for arc in path]), path, score)
+
+    def _span_posteriors(
+        self, search: kernels.Search, first: int
+    ) -> dict[tuple[str, int, int], float]:
+        spans: dict[tuple[str, int, int], float] = defaultdict(float)
+        for rule, start, end, posterior in search.rule_posteriors():
+            for label in self.grammar.backbone.brackets[rule]:
+                spans[label, first + start, first + end] += posterior
+        return {span: min(posterior, 1.0) for span, posterior in spans.items()}
+
+    def _flat(self, arcs: Sequence[Arc], search: kernels.Search, request: Request) -> Parse:
+        labels, tags, first = self.grammar.backbone.labels, search.likeliest_tags(), arcs[0].source
+        shifted = [arc._replace(source=arc.source - first, target=arc.target - first) for arc in arcs]
+        chosen = [shifted.index(arc) for arc in Lattice(shifted).best_path()]
+        tree = Tree(TOP, [Tree(labels[tags[number]], [], arcs[number].form) for number in chosen])
+        parse = Parse([Candidate(tree, [arcs[number] for number in chosen], None)], [Fallback.FLAT])
+        if request.posteriors:
+            parse.arc_posteriors = [float(number in chosen) for number in range(len(arcs))]
+        return parse
+
+
+def _join(parses: list[Parse]) -> Parse:
+    best = [parse.candidates[0] for parse in parses]
+    scores = [candidate.score for candidate in best if candidate.score is not None]
+    whole = Candidate(
+        Tree(TOP, [child for candidate in best for child in candidate.tree.children]),
+        [arc for candidate in best for arc in candidate.path],
+        sum(scores) if len(scores) == len(best) else None,
+    )
+    return Parse(
+        [whole],
+        sorted({Fallback.CUT, *(fallback for parse in parses for fallback in parse.fallbacks)}),
+        [posterior for parse in parses for posterior in parse.arc_posteriors],
+        {s: p for parse in parses for s, p in parse.span_posteriors.items() if s[0] != TOP},
+    )

@@ -1,0 +1,27 @@
+"""Softmax regression from word features, for tags and for the substates of one tag."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shabaka.parser_ext import kernels
+
+Floats = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Guesser:
+    """AdaGrad, regularized by stopping early and by damping the steps of rare features."""
+
+    epochs: int
+    rate: float
+    damping: float
+
+    def fit(self, examples: NDArray[np.int32], targets: Floats, prior: Floats, weights: Floats) -> None:
+        random = np.random.default_rng(0)
+        order = np.concatenate([random.permutation(len(examples)) for _ in range(self.epochs)])
+        weights[:] = 0
+        kernels.fit_softmax(
+            examples, targets, order.astype(np.int32), prior, weights, self.rate, self.damping
+        )

@@ -1,0 +1,95 @@
+"""A trained latent grammar, and the projections of it that prune the search."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shabaka.grammar.backbone import Backbone
+from shabaka.grammar.lexicon import Lexicon
+from shabaka.grammar.substate_table import aligned
+from shabaka.parser_ext import kernels
+from shabaka.storage.section import Section
+
+
+@dataclass(frozen=True)
+class Level:
+    """Rules over the substates of one cycle, as `kernels.RuleTable` describes them.
+
+    Each of the final grammar's tag substates has a share in an ancestor at this level.
+    """
+
+    substates: NDArray[np.int32]
+    row_starts: NDArray[np.int32]
+    rows: NDArray[np.uint16]
+    values: NDArray[np.float32]
+    ancestors: NDArray[np.int32]
+    shares: NDArray[np.float32]
+
+    def latent_pass(self, backbone: Backbone, lexicon: kernels.SubstateScorer) -> kernels.LatentPass:
+        table = kernels.RuleTable(
+            backbone.rules, self.substates, self.row_starts, self.rows, self.values
+        )
+        return kernels.LatentPass(table, lexicon, self.ancestors, self.shares)
+
+    def to_section(self) -> Section:
+        return Section(arrays={field.name: getattr(self, field.name) for field in fields(self)})
+
+    @classmethod
+    def from_section(cls, section: Section) -> Level:
+        return cls(
+            section.array("substates", np.int32),
+            section.array("row_starts", np.int32),
+            section.array("rows", np.uint16, (None, 2)),
+            aligned(section.array("values", np.float32)),
+            section.array("ancestors", np.int32),
+            section.array("shares", np.float32),
+        )
+
+
+@dataclass(frozen=True)
+class LatentGrammar:
+    """The flat arrays are the values of tables with a block for each tag."""
+
+    cycles: int
+    levels: list[Level]  # coarse to fine, the last being the grammar itself
+    totals: NDArray[np.float32]  # the expected count of every substate of every symbol
+    emissions: NDArray[np.float32]  # by entry: P(substate | tag, word) / P(substate | tag)
+    weights: NDArray[np.float32]  # of the guess at the same ratio, by feature
+    priors: NDArray[np.float32]  # P(substate | tag)
+
+    @property
+    def substates(self) -> NDArray[np.int32]:
+        return self.levels[-1].substates
+
+    def scorer(self, backbone: Backbone, lexicon: Lexicon, tags: kernels.TagScorer) -> kernels.SubstateScorer:
+        return kernels.SubstateScorer(
+            tags,
+            self.substates[backbone.first_tag :],
+            lexicon.vocabulary.entry_totals,
+            self.emissions,
+            lexicon.feature_rows,
+            lexicon.feature_totals,
+            self.weights,
+            self.priors,
+        )
+
+    def to_section(self) -> Section:
+        return Section(
+            {"cycles": self.cycles},
+            {name: getattr(self, name) for name in _ARRAYS},
+            {str(number): level.to_section() for number, level in enumerate(self.levels)},
+        )
+
+    @classmethod
+    def from_section(cls, section: Section) -> LatentGrammar:
+        return cls(
+            section.meta["cycles"],
+            [Level.from_section(part) for part in section.parts.values()],
+            *(section.array(name, np.float32) for name in _ARRAYS),
+        )
+
+
+_ARRAYS = ("totals", "emissions", "weights", "priors")

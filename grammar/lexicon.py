@@ -1,0 +1,149 @@
+"""The words, and how likely each tag is for a word, known or not. All grammars share it."""
+
+from __future__ import annotations
+
+import struct
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shabaka.grammar.corpus import Corpus
+from shabaka.grammar.settings import TrainingSettings
+from shabaka.grammar.substate_table import aligned, aligned_zeros, padded
+from shabaka.grammar.word_features import word_features
+from shabaka.parser_ext import kernels
+from shabaka.storage.section import Section, pack_strings, require
+
+_TERMINAL = struct.Struct(f"{1 + kernels.MAX_FEATURES}i")
+_NO_FEATURES = [-1] * kernels.MAX_FEATURES
+
+
+class Vocabulary:
+    """An entry is a tag, a word and their count. Entries are sorted by tag."""
+
+    def __init__(self, words: list[str], entries: NDArray[np.int32]) -> None:
+        self.words, self.entries = words, entries
+        self.numbers = dict(zip(words, range(len(words)), strict=True))
+        tags, entry_words, counts = entries.T
+        self.word_counts = np.bincount(entry_words, counts, len(words))
+        self.tag_counts = np.bincount(tags, counts)
+        self.entry_totals = np.bincount(tags).astype(np.int32)
+        self.tag_starts = np.append(0, np.cumsum(self.entry_totals))
+        # By word, the commonest tag first.
+        self.by_word = np.lexsort((-counts, entry_words))
+        self.word_starts = np.searchsorted(entry_words[self.by_word], np.arange(len(words) + 1))
+        self._usual_tags: list[int] = tags[self.by_word[self.word_starts[:-1]]].tolist()
+
+    def usual_tag(self, key: str) -> int | None:
+        number = self.numbers.get(key)
+        return None if number is None else self._usual_tags[number]
+
+    def features(self, key: str) -> list[str]:
+        return word_features(key, self.usual_tag)
+
+    @property
+    def tag_prior(self) -> NDArray[np.float32]:
+        prior = aligned_zeros(padded(len(self.tag_counts)))
+        prior[: len(self.tag_counts)] = self.tag_counts / self.tag_counts.sum()
+        return prior
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    vocabulary: Vocabulary
+    features: dict[str, int]
+    novelty: NDArray[np.float32]  # by word: the weight of the guess beside its counts
+    tag_weights: NDArray[np.float32]  # by feature and tag
+    # By feature and tag: a row of a grammar's substate weights for that tag, or -1.
+    feature_rows: NDArray[np.int32]
+
+    @cached_property
+    def feature_totals(self) -> NDArray[np.int32]:
+        totals: NDArray[np.int32] = self.feature_rows.max(axis=0) + 1
+        return totals
+
+    def terminal(self, key: str) -> bytes:
+        """A word as the kernels read it."""
+        word = self.vocabulary.numbers.get(key, -1)
+        numbers = map(self.features.get, self.vocabulary.features(key))
+        known = [number for number in numbers if number is not None]
+        return _TERMINAL.pack(word, *known, *_NO_FEATURES[len(known) :])
+
+    def scorer(self, first_tag: int) -> kernels.TagScorer:
+        vocabulary = self.vocabulary
+        entries = vocabulary.entries.copy()
+        entries[:, 1] = np.arange(len(entries)) - vocabulary.tag_starts[entries[:, 0]]
+        return kernels.TagScorer(
+            first_tag,
+            len(vocabulary.tag_counts),
+            vocabulary.word_starts.astype(np.int32),
+            entries[vocabulary.by_word],
+            self.novelty,
+            vocabulary.tag_prior,
+            self.tag_weights,
+        )
+
+    def to_section(self) -> Section:
+        arrays = {
+            "words": pack_strings(self.vocabulary.words),
+            "entries": self.vocabulary.entries,
+            "features": pack_strings(self.features),
+            "novelty": self.novelty,
+            "tag_weights": self.tag_weights,
+            "feature_rows": self.feature_rows,
+        }
+        return Section(arrays=arrays)
+
+    @classmethod
+    def from_section(cls, section: Section, tags: int) -> Lexicon:
+        words, features = section.strings("words"), section.strings("features")
+        entries = section.array("entries", np.int32, (None, 3))
+        require((entries >= [0, 0, 1]).all() and (entries[:, :2] < [tags, len(words)]).all(), "wrong entry")
+        return cls(
+            Vocabulary(words, entries),
+            dict(zip(features, range(len(features)), strict=True)),
+            section.array("novelty", np.float32, (len(words),)),
+            aligned(section.array("tag_weights", np.float32, (len(features), padded(tags)))),
+            section.array("feature_rows", np.int32, (len(features), tags)),
+        )
+
+
+def train_lexicon(
+    corpus: Corpus, settings: TrainingSettings
+) -> tuple[Lexicon, list[NDArray[np.int32]]]:
+    """The lexicon, and for each tag its entries' features as rows of its substate weights."""
+    entries = np.column_stack([corpus.entries, corpus.entry_counts]).astype(np.int32)
+    vocabulary = Vocabulary(corpus.words, entries)
+    described = [vocabulary.features(word) for word in corpus.words]
+    counts = Counter(feature for features in described for feature in features)
+    least = min(settings.least_feature_count, len(corpus.words))
+    numbers = {name: i for i, name in enumerate(n for n, c in counts.items() if c >= least)}
+    width = max(map(len, described))
+    examples = np.array(
+        [[numbers.get(name, -1) for name in names] + [-1] * (width - len(names)) for names in described],
+        np.int32,
+    )
+
+    # Rare words are the best model of unseen ones.
+    prior = vocabulary.tag_prior
+    tags, words, sightings = entries.T
+    targets = np.zeros((len(corpus.words), len(prior)), np.float32)
+    targets[words, tags] = sightings / vocabulary.word_counts[words]
+    rare = vocabulary.word_counts <= settings.rare_word
+    weights = aligned_zeros(len(numbers) * len(prior)).reshape(len(numbers), -1)
+    settings.tag_guesser.fit(examples[rare], targets[rare], prior, weights)
+
+    # The extra last row answers to the padding, -1.
+    rows = np.full((len(numbers) + 1, len(vocabulary.tag_counts)), -1, np.int32)
+    by_tag = []
+    for tag, tag_words in enumerate(np.split(words, vocabulary.tag_starts[1:-1])):
+        features = examples[tag_words]
+        common = np.flatnonzero(np.bincount(features[features >= 0]) >= least)
+        rows[common, tag] = np.arange(len(common))
+        by_tag.append(rows[features, tag])
+
+    novelty = np.where(vocabulary.word_counts > settings.frequent_word, 0, settings.tag_backoff)
+    return Lexicon(vocabulary, numbers, novelty.astype(np.float32), weights, rows[:-1]), by_tag

@@ -1,0 +1,72 @@
+"""The steps between a treebank's trees and the grammar's. A model records them."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from typing import Any, Literal
+
+from shabaka.treebank.arabic import normalize_alif, strip_diacritics
+from shabaka.treebank.tags import EMPTY_TAG, reduce_tag, split_label
+from shabaka.treebank.tree import Tree
+
+_HAMZA_SEATS = str.maketrans("ؤئ", "ءء")
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """The defaults are Petrov et al.'s (2006) for trees, and fold what Arabic writers vary."""
+
+    keep_diacritics: bool = False
+    fold_alif: bool = True
+    fold_hamza: bool = False
+    tag_set: Literal["full", "bies", "bies+det"] = "bies+det"
+    function_tags: tuple[str, ...] = ()
+    binarization: Literal["left", "right"] = "left"
+    horizontal: int = 0
+    vertical: int = 0
+
+    def key(self, form: str) -> str:
+        """The spelling under which the lexicon knows a token."""
+        if form.isascii():
+            return form
+        if not self.keep_diacritics:
+            form = strip_diacritics(form)
+        if self.fold_alif:
+            form = normalize_alif(form)
+        return form.translate(_HAMZA_SEATS) if self.fold_hamza else form
+
+    def tag(self, label: str) -> str:
+        return reduce_tag(label, self.tag_set)
+
+    def phrase(self, label: str) -> str:
+        return _phrase(label, self.function_tags)
+
+    def clean(self, tree: Tree) -> Tree | None:
+        """The tree as the parser should give it; None if it is all empty elements.
+
+        >>> subject = Tree("NP-SBJ-1", [Tree("-NONE-", form="*")])
+        >>> print(Preparation().clean(Tree("S-TPC=2", [subject, Tree("VB", form="go")])))
+        (S (VB go))
+        """
+
+        def visit(node: Tree, children: list[Tree | None]) -> Tree | None:
+            if node.form is not None:
+                return None if node.label == EMPTY_TAG else Tree(self.tag(node.label), [], node.form)
+            kept = [child for child in children if child]
+            return Tree(self.phrase(node.label), kept) if kept else None
+
+        return tree.fold(visit)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> Preparation:
+        return cls(**record | {"function_tags": tuple(record["function_tags"])})
+
+
+@lru_cache(maxsize=4096)
+def _phrase(label: str, kept: tuple[str, ...]) -> str:
+    category, functions = split_label(label)
+    return "-".join([category, *(function for function in functions if function in kept)])

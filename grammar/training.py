@@ -1,0 +1,136 @@
+"""Split-merge training (Petrov et al. 2006) of one grammar or a product (Petrov 2010)."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from shabaka.grammar.corpus import Corpus
+from shabaka.grammar.counts import Counts
+from shabaka.grammar.estimation import Estimator, Map, TrainingSet
+from shabaka.grammar.latent import LatentGrammar
+from shabaka.grammar.preparation import Preparation
+from shabaka.grammar.product import Grammar
+from shabaka.grammar.settings import TrainingSettings
+from shabaka.storage.checkpoint import Checkpoint
+from shabaka.storage.section import Section
+from shabaka.treebank.tree import Tree
+
+
+class Cycle(NamedTuple):
+    """The outcome of one cycle of one grammar, both counted from 1."""
+
+    grammar: int
+    cycle: int
+    substates: int
+    likelihood: float  # of the training trees, as a natural logarithm
+    dev_score: float | None
+
+
+class Dev(NamedTuple):
+    """Scores a grammar, higher being better. `identity` changes whenever the data does."""
+
+    score: Callable[[Grammar], float]
+    identity: str
+
+
+@dataclass
+class _State:
+    """`factors` ends with the best so far of the grammar in training."""
+
+    counts: Counts
+    factors: list[LatentGrammar] = field(default_factory=list)
+    history: list[Cycle] = field(default_factory=list)
+
+    def to_section(self) -> Section:
+        factors = {str(number): factor.to_section() for number, factor in enumerate(self.factors)}
+        parts = {"counts": self.counts.to_section(), "factors": Section(parts=factors)}
+        return Section({"history": self.history}, parts=parts)
+
+    @classmethod
+    def from_section(cls, section: Section, corpus: Corpus) -> _State:
+        return cls(
+            Counts.from_section(section.parts["counts"], corpus.backbone),
+            [LatentGrammar.from_section(part) for part in section.parts["factors"].parts.values()],
+            [Cycle(*cycle) for cycle in section.meta["history"]],
+        )
+
+
+def train_grammar(
+    trees: Iterable[Tree],
+    preparation: Preparation,
+    settings: TrainingSettings,
+    *,
+    dev: Dev | None = None,
+    threads: int = 1,
+    checkpoint_path: Path | None = None,
+    report: Callable[[Cycle], None] = lambda cycle: None,
+) -> tuple[Grammar, list[Cycle]]:
+    """Train on trees that `preparation` has cleaned.
+
+    With `dev`, each grammar is that of its best cycle. A checkpoint is written after every
+    cycle, and training resumes from it; the caller removes it once the model is safe.
+    """
+    corpus = Corpus.from_trees(trees, preparation)
+    state = _State(Counts.unsplit(corpus))
+    checkpoint = None
+    if checkpoint_path:
+        checkpoint = Checkpoint(checkpoint_path, corpus.identity(), preparation, settings, dev and dev.identity)
+        state = checkpoint.load(lambda section: _State.from_section(section, corpus)) or state
+    for cycle in state.history:
+        report(cycle)
+
+    with _workers(threads) as run:
+        data = TrainingSet(corpus, settings, run)
+        parents, counts = corpus.backbone.rules[:, 0], corpus.rule_counts
+        probabilities = (counts / np.bincount(parents, counts)[parents]).astype(np.float32)
+
+        def product(factors: list[LatentGrammar]) -> Grammar:
+            return Grammar(preparation, corpus.backbone, probabilities, data.lexicon, factors)
+
+        numbers = range(1, settings.cycles + 1) or [0]
+        steps = [(grammar, cycle) for grammar in range(1, settings.grammars + 1) for cycle in numbers]
+        for grammar, number in steps[len(state.history) :]:
+            start = state.counts if number > 1 else Counts.unsplit(corpus)
+            estimator = _run_cycle(data, start, np.random.default_rng([settings.seed, grammar, number]))
+            factor = estimator.grammar()
+            score = dev.score(product([factor])) if dev else None
+            earlier = [cycle.dev_score or 0 for cycle in state.history if cycle.grammar == grammar]
+            if score is None or score >= max(earlier, default=score):
+                state.factors[grammar - 1 :] = [factor]
+            state.counts = estimator.counts
+            state.history.append(
+                Cycle(grammar, number, int(factor.substates.sum()), estimator.likelihood, score)
+            )
+            if checkpoint:
+                checkpoint.save(state.to_section())
+            report(state.history[-1])
+    return product(state.factors), state.history
+
+
+def _run_cycle(data: TrainingSet, counts: Counts, random: np.random.Generator) -> Estimator:
+    settings = data.settings
+    if settings.cycles:
+        estimator = Estimator(data, counts.split(random, settings.split_noise), settings.early_smoothing)
+        estimator.iterate(settings.split_iterations)
+        estimator = Estimator(data, estimator.merged(), settings.early_smoothing)
+        estimator.iterate(settings.merge_iterations)
+        counts = estimator.counts
+    estimator = Estimator(data, counts, 1)
+    estimator.iterate(settings.smooth_iterations)
+    return estimator
+
+
+@contextmanager
+def _workers(threads: int) -> Iterator[Map]:
+    # BLAS threads would take cores that were not asked for, and change the order of sums.
+    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+        yield pool.map if threads > 1 else map

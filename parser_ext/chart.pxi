@@ -1,0 +1,515 @@
+# The dense chart of the unsplit grammar, which leaves a pruned forest for the latent passes.
+#
+# A cell is a pair of lattice nodes, and its width their difference. A block is eight
+# neighbouring cells of one width, a cell to a lane, each scaled by its own power of two.
+# The inside pass fills the blocks. The outside pass hands each item's posterior down its
+# edges, and keeps those that get enough of it.
+
+cdef enum:
+    # Groups of rules. Three more follow for each tag.
+    TWO_PHRASES = 0
+    UNARY_OVER_PHRASE = 1
+    UNARY_OVER_TAG = 2
+    TAG_GROUPS = 3
+    PHRASE_THEN_TAG = 0
+    TAG_THEN_TAG = 1
+    TAG_THEN_PHRASE = 2
+    # Split points taken at once, so that a pair's sum is loaded and stored less often.
+    SPLIT_BATCH = 4
+    # Bounds a forest's memory. It also keeps item numbers exact in a float.
+    MOST_EDGES = 6000000
+
+
+cdef struct ChartRule:
+    int parent
+    int left
+    int right
+    int pair
+    int number
+    float probability
+
+
+cdef struct Candidate:
+    int parent  # position in its block
+    Edge edge  # with chart positions for children
+
+
+cdef struct Diagonal:
+    # The cells of one width.
+    int slots
+    int first  # vector of its first block
+    lanes* right
+    float* exponents
+
+
+@cython.final
+cdef class CoarseGrammar:
+    cdef const int[:, ::1] source
+    cdef vector[ChartRule] rules
+    cdef vector[int] slot_symbols, upper, group_starts, pair_starts, pair_rights
+    cdef int slots, first_right, first_tag, root, tags
+
+    def __init__(
+        self, const int[:, ::1] rules, const float[::1] probabilities, int first_tag, int tags
+    ):
+        from shabaka.parser_ext.chart_rules import arrange
+
+        check(first_tag > 0 and tags > 0, "a grammar needs a root and a tag")
+        check_rules(rules, first_tag + tags)
+        check_range(rules[:, 0], 0, first_tag, "parents")
+        check(probabilities.shape[0] == rules.shape[0], "a rule needs one probability")
+        arranged = arrange(rules.base, probabilities.base, first_tag, tags)
+        self.source, self.tags, self.slots = rules, tags, len(arranged.slot_symbols)
+        self.first_right, self.first_tag = arranged.first_right, arranged.first_tag
+        self.root = arranged.root
+        self.slot_symbols, self.upper = arranged.slot_symbols, arranged.upper
+        self.group_starts = arranged.group_starts
+        self.pair_starts = arranged.pairs[:, 0].searchsorted(range(self.first_tag + 1))
+        self.pair_rights = 2 * arranged.pairs[:, 1]
+        cdef const int[:, ::1] slots = arranged.rules
+        cdef const float[::1] values = arranged.probabilities
+        cdef int r
+        self.rules.clear()
+        for r in range(slots.shape[0]):
+            self.rules.push_back(
+                ChartRule(slots[r, 0], slots[r, 1], slots[r, 2], slots[r, 3], slots[r, 4], values[r])
+            )
+
+    def bytes_per_cell(self):
+        return sizeof(float) * (4 * self.first_tag - 2 * self.first_right)
+
+
+# The same walk over a block's rules serves both passes.
+cdef struct Upward:
+    char unused
+cdef struct Downward:
+    char unused
+
+ctypedef fused Direction:
+    Upward
+    Downward
+
+
+@cython.final
+cdef class Chart:
+    cdef CoarseGrammar grammar
+    cdef vector[Item] items
+    cdef vector[Edge] edges
+    cdef vector[Leaf] leaves
+
+    cdef vector[float] buffer
+    cdef vector[Diagonal] diagonals
+    cdef vector[int] first_leaves
+    cdef vector[Candidate] candidates
+    cdef vector[int] cursors
+    cdef int last_node, widest_arc
+    cdef lanes* inside
+    # An item's posterior so far; once the item is made, its number.
+    cdef lanes* mass
+
+    # The block in hand.
+    cdef int width, start
+    cdef lanes* block
+    cdef lanes* factors  # by the width of the left child
+    cdef lanes* pair_sums
+    cdef lanes* gains  # by slot: an edge is kept if its score times this is above 1
+    cdef lanes* totals
+
+    def __init__(self, CoarseGrammar grammar not None):
+        self.grammar = grammar
+
+    cdef inline int position(self, int width, int start, int slot) noexcept nogil:
+        cdef const Diagonal* diagonal = self.diagonals.data() + width
+        return ((diagonal.first + (start >> 3) * diagonal.slots + slot) << 3) + (start & 7)
+
+    cdef inline lanes* left_cells(self, int width) noexcept nogil:
+        return self.inside + (self.position(width, self.start, 0) >> 3)
+
+    cdef inline lanes* right_cells(self, int width, int start) noexcept nogil:
+        """Eight cells from any start, with slot `s` at index `2 * s`.
+
+        Right children are not aligned with blocks. Each has a copy in a cache line that runs
+        on into the next block, so that they are still one load.
+        """
+        cdef const Diagonal* diagonal = self.diagonals.data() + width
+        cdef int first = self.grammar.first_right
+        cdef lanes* line = diagonal.right + 2 * ((start >> 3) * (diagonal.slots - first) - first)
+        return <lanes*>(<float*>line + (start & 7))
+
+    cdef inline lanes* exponents(self, int width, int start) noexcept nogil:
+        return <lanes*>(self.diagonals[width].exponents + start)
+
+    cdef inline int blocks(self, int width) noexcept nogil:
+        return vectors_for(self.last_node - width + 1)
+
+    cdef int lay_out(self) except -1 nogil:
+        cdef size_t vectors = 0, extra = 0
+        cdef int width, slots, k
+        cdef lanes* free
+        self.diagonals.resize(self.last_node + 1)
+        for width in range(1, self.last_node + 1):
+            slots = self.grammar.slots if width <= self.widest_arc else self.grammar.first_tag
+            self.diagonals[width].slots, self.diagonals[width].first = slots, vectors
+            vectors += <size_t>slots * self.blocks(width)
+            extra += <size_t>(2 * (slots - self.grammar.first_right) + 1) * self.blocks(width) + 2
+        if vectors >= 2**28:
+            raise MemoryError("the lattice is too large for one chart")
+        extra += self.last_node + self.grammar.pair_rights.size() + 2 * self.grammar.slots
+        self.inside = reserve(self.buffer, 2 * vectors + extra)
+        self.mass = self.inside + vectors
+        free = self.mass + vectors
+        for width in range(1, self.last_node + 1):
+            self.diagonals[width].right = free
+            free += 2 * (self.diagonals[width].slots - self.grammar.first_right) * self.blocks(width)
+        for width in range(1, self.last_node + 1):
+            self.diagonals[width].exponents = <float*>free
+            for k in range(self.blocks(width) + 1):
+                free[k] = splat(DEAD)
+            free += self.blocks(width) + 1
+        self.factors = free
+        self.pair_sums = self.factors + self.last_node
+        self.gains = self.pair_sums + self.grammar.pair_rights.size()
+        self.totals = self.gains + self.grammar.slots
+        memset(self.inside, 0, 2 * vectors * sizeof(lanes))
+        self.cursors.resize(self.grammar.slots * LANE_COUNT)
+        return 0
+
+    cdef inline int leaf_slot(self, const Leaf* leaf) noexcept nogil:
+        return leaf.symbol + self.grammar.first_tag - self.grammar.slot_symbols[self.grammar.first_tag]
+
+    cdef double run_inside(self, const Arc* arcs, int count) except? 1 nogil:
+        """Fill the chart from `leaves`, and return the log of the lattice's total score."""
+        cdef int i, width, block
+        cdef const Leaf* leaf
+        cdef const Arc* arc
+        cdef float* exponent
+        cdef float score
+        self.last_node = self.widest_arc = 0
+        for i in range(count):
+            self.last_node = max(self.last_node, arcs[i].target)
+            self.widest_arc = max(self.widest_arc, arcs[i].target - arcs[i].source)
+        self.lay_out()
+        self.first_leaves.assign(self.last_node + 1, 0)
+        for i in range(<int>self.leaves.size()):
+            arc = arcs + self.leaves[i].arc
+            exponent = <float*>self.exponents(arc.target - arc.source, arc.source)
+            exponent[0] = max(exponent[0], self.leaves[i].exponent)
+            self.first_leaves[arc.source + 1] += 1
+        for i in range(self.last_node):
+            self.first_leaves[i + 1] += self.first_leaves[i]
+        for i in range(<int>self.leaves.size()):
+            leaf = &self.leaves[i]
+            arc = arcs + leaf.arc
+            width = arc.target - arc.source
+            (<float*>self.inside)[self.position(width, arc.source, self.leaf_slot(leaf))] += (
+                leaf.score * power_of_two(leaf.exponent - first_of(self.exponents(width, arc.source)[0]))
+            )
+        for width in range(1, self.last_node + 1):
+            for block in range(self.blocks(width)):
+                self.take(width, block)
+                self.fill_block()
+        score = first_of(self.block[self.grammar.root])
+        if not score > 0:
+            return -INFINITY
+        return log(score) + first_of(self.exponents(self.last_node, 0)[0]) * M_LN2
+
+    cdef inline void take(self, int width, int block) noexcept nogil:
+        self.width, self.start = width, block * LANE_COUNT
+        self.block = self.left_cells(width)
+
+    cdef inline lanes split_exponents(self, int split) noexcept nogil:
+        return (
+            self.exponents(split, self.start)[0]
+            + self.exponents(self.width - split, self.start + split)[0]
+        )
+
+    cdef int fill_block(self) except -1 nogil:
+        cdef lanes* block = self.block
+        cdef lanes* exponents = self.exponents(self.width, self.start)
+        cdef lanes* copy = self.right_cells(self.width, self.start)
+        cdef lanes top = exponents[0], largest = splat(0), factor, shift, alive
+        cdef int split, slot, slots = self.diagonals[self.width].slots
+        cdef int first_right = self.grammar.first_right
+        for split in range(1, self.width):
+            top = maximum(top, self.split_exponents(split))
+        factor = powers_of_two(exponents[0] - top)
+        for slot in range(self.grammar.first_tag, slots):
+            block[slot] *= factor
+        self.sum_pairs(top)
+        apply_binary(<Upward*>NULL, self)
+        apply_unary(<Upward*>NULL, self)
+        for slot in range(slots):
+            largest = maximum(largest, block[slot])
+        shift = exponents_of(largest)
+        alive = where_above(largest, splat(LEAST_ITEM), splat(1))
+        factor = powers_of_two(-shift) * alive
+        exponents[0] = (top + shift) * alive + splat(DEAD) * (splat(1) - alive)
+        for slot in range(slots):
+            block[slot] *= factor
+        for slot in range(first_right, slots):
+            copy[2 * slot] = block[slot]
+            copy[2 * slot + 1] = splat(0)
+        if self.start:
+            copy -= 2 * (slots - first_right)
+            for slot in range(first_right, slots):
+                copy[2 * slot + 1] = block[slot]
+        return 0
+
+    cdef void sum_pairs(self, lanes exponents) noexcept nogil:
+        """Sum left times right over all split points, for each pair of phrases in a rule."""
+        cdef const lanes* lefts[SPLIT_BATCH]
+        cdef const lanes* rights[SPLIT_BATCH]
+        cdef lanes factors[SPLIT_BATCH]
+        cdef lanes scaled[SPLIT_BATCH]
+        cdef lanes* sums = self.pair_sums
+        cdef const int* starts = self.grammar.pair_starts.data()
+        cdef const int* pair_rights = self.grammar.pair_rights.data()
+        cdef int batch, first, split, k, slot, pair, right
+        for split in range(1, self.width):
+            self.factors[split] = powers_of_two(self.split_exponents(split) - exponents)
+        clear(sums, self.grammar.pair_rights.size())
+        for batch in range((self.width + SPLIT_BATCH - 2) // SPLIT_BATCH):
+            first = 1 + batch * SPLIT_BATCH
+            for k in range(SPLIT_BATCH):
+                split = min(first + k, self.width - 1)
+                lefts[k] = self.left_cells(split)
+                rights[k] = self.right_cells(self.width - split, self.start + split)
+                factors[k] = self.factors[split] * splat(split == first + k)
+            for slot in range(self.grammar.first_tag):
+                if starts[slot] == starts[slot + 1]:
+                    continue
+                for k in range(SPLIT_BATCH):
+                    scaled[k] = lefts[k][slot] * factors[k]
+                for pair in range(starts[slot], starts[slot + 1]):
+                    right = pair_rights[pair]
+                    sums[pair] = (
+                        sums[pair]
+                        + scaled[0] * rights[0][right]
+                        + scaled[1] * rights[1][right]
+                        + scaled[2] * rights[2][right]
+                        + scaled[3] * rights[3][right]
+                    )
+
+    cdef int run_outside(self, const Arc* arcs, float threshold, float share) except -1 nogil:
+        """Make the forest, and return whether it fits.
+
+        An edge is kept if its posterior is above `threshold`, or above `share` of its parent's.
+        """
+        cdef int width, block, e
+        cdef float* numbers = <float*>self.mass
+        cdef Edge* edge
+        self.items.clear()
+        self.edges.clear()
+        numbers[self.position(self.last_node, 0, self.grammar.root)] = 1
+        for width in range(self.last_node, 0, -1):
+            for block in range(self.blocks(width)):
+                self.take(width, block)
+                if self.open_slots(True, threshold, share):
+                    apply_unary(<Downward*>NULL, self)
+                    self.make_items()
+                if self.open_slots(False, threshold, share):
+                    self.sum_pairs(self.exponents(width, self.start)[0])
+                    apply_binary(<Downward*>NULL, self)
+                    if width <= self.widest_arc:
+                        self.offer_leaves(arcs)
+                    self.make_items()
+                if self.edges.size() > MOST_EDGES:
+                    return False
+        for e in range(<int>self.edges.size()):
+            edge = &self.edges[e]
+            if edge.rule != LEXICAL:
+                edge.left = <int>numbers[edge.left]
+                if edge.right != NO_CHILD:
+                    edge.right = <int>numbers[edge.right]
+        return True
+
+    cdef bint open_slots(self, bint upper, float threshold, float share) noexcept nogil:
+        """Set the gains of the block's upper or lower slots, and return whether any has mass."""
+        cdef const lanes* mass = self.mass + (self.block - self.inside)
+        cdef lanes least
+        cdef bint found = False
+        cdef int slot
+        for slot in range(self.diagonals[self.width].slots):
+            self.gains[slot] = splat(0)
+            if self.grammar.upper[slot] == upper and bits_above(mass[slot], splat(0)):
+                found = True
+                least = minimum(splat(threshold) / mass[slot], splat(share)) * self.block[slot]
+                self.gains[slot] = where_above(
+                    mass[slot], splat(0), splat(1) / maximum(least, splat(1e-36))
+                )
+        return found
+
+    cdef int offer(self, const ChartRule* rule, int split, lanes scores) except -1 nogil:
+        """Note the rule's edges in the lanes where they score enough."""
+        cdef int lane, right, bits = bits_above(scores * self.gains[rule.parent], splat(1))
+        cdef lanes copy = scores
+        while bits:
+            lane = lowest_bit(bits)
+            bits &= bits - 1
+            right = NO_CHILD
+            if rule.right != NO_CHILD:
+                right = self.position(self.width - split, self.start + split + lane, rule.right)
+            self.candidates.push_back(
+                Candidate(
+                    rule.parent * LANE_COUNT + lane,
+                    Edge(
+                        rule.number,
+                        self.position(split, self.start + lane, rule.left),
+                        right,
+                        (<float*>&copy)[lane],
+                    ),
+                )
+            )
+        return 0
+
+    cdef int offer_leaves(self, const Arc* arcs) except -1 nogil:
+        cdef int i, parent, lane
+        cdef const Leaf* leaf
+        cdef float score
+        for i in range(
+            self.first_leaves[self.start],
+            self.first_leaves[min(self.start + LANE_COUNT, self.last_node)],
+        ):
+            leaf = &self.leaves[i]
+            if arcs[leaf.arc].target - arcs[leaf.arc].source != self.width:
+                continue
+            lane = arcs[leaf.arc].source - self.start
+            parent = self.leaf_slot(leaf) * LANE_COUNT + lane
+            score = leaf.score * power_of_two(
+                leaf.exponent - self.diagonals[self.width].exponents[self.start + lane]
+            )
+            if score * (<float*>self.gains)[parent] > 1:
+                self.candidates.push_back(Candidate(parent, Edge(LEXICAL, i, NO_CHILD, score)))
+        return 0
+
+    cdef int make_items(self) except -1 nogil:
+        """Turn the open slots into items, sharing each one's mass among its candidates."""
+        cdef float* everywhere = <float*>self.mass
+        cdef float* mass = everywhere + LANE_COUNT * (self.block - self.inside)
+        cdef float* totals = <float*>self.totals
+        cdef int slot, bits, lane, parent, count, end = self.edges.size()
+        cdef const Candidate* candidate
+        cdef Edge edge
+        cdef size_t i
+        for i in range(self.candidates.size()):
+            self.candidates[i].edge.posterior /= (<float*>self.block)[self.candidates[i].parent]
+        for slot in range(self.diagonals[self.width].slots):
+            self.totals[slot] = splat(0)
+            memset(&self.cursors[slot * LANE_COUNT], 0, LANE_COUNT * sizeof(int))
+        for i in range(self.candidates.size()):
+            candidate = &self.candidates[i]
+            totals[candidate.parent] += candidate.edge.posterior
+            self.cursors[candidate.parent] += 1
+        for slot in range(self.diagonals[self.width].slots):
+            bits = bits_above(self.gains[slot], splat(0))
+            while bits:
+                lane = lowest_bit(bits)
+                bits &= bits - 1
+                parent = slot * LANE_COUNT + lane
+                count, self.cursors[parent] = self.cursors[parent], end
+                totals[parent] = mass[parent] / totals[parent]
+                mass[parent] = self.items.size()
+                self.items.push_back(
+                    Item(
+                        self.grammar.slot_symbols[slot],
+                        self.start + lane,
+                        self.start + lane + self.width,
+                        end,
+                        end + count,
+                    )
+                )
+                end += count
+        self.edges.resize(end)
+        for i in range(self.candidates.size()):
+            parent, edge = self.candidates[i].parent, self.candidates[i].edge
+            # A child must show some mass, or it would never become an item.
+            edge.posterior = max(<float>1e-30, edge.posterior * totals[parent])
+            self.edges[self.cursors[parent]] = edge
+            self.cursors[parent] += 1
+            if edge.rule != LEXICAL:
+                everywhere[edge.left] += edge.posterior
+                if edge.right != NO_CHILD:
+                    everywhere[edge.right] += edge.posterior
+        self.candidates.clear()
+        return 0
+
+
+cdef inline int apply_group(
+    Direction* direction,
+    Chart chart,
+    int group,
+    int split,
+    const lanes* others,
+    bint on_right,
+    lanes factor,
+) except -1 nogil:
+    """Apply rules whose score is `factor` times that of one child, found in `others`."""
+    cdef const ChartRule* rule = chart.grammar.rules.data() + chart.grammar.group_starts[group]
+    cdef const ChartRule* end = chart.grammar.rules.data() + chart.grammar.group_starts[group + 1]
+    cdef lanes* block = chart.block
+    cdef const lanes* gains = chart.gains
+    cdef lanes scores
+    while rule != end:
+        scores = splat(rule.probability) * factor * others[2 * rule.right if on_right else rule.left]
+        if Direction is Upward:
+            block[rule.parent] += scores
+        elif bits_above(scores * gains[rule.parent], splat(1)):
+            chart.offer(rule, split, scores)
+        rule += 1
+    return 0
+
+
+cdef int apply_unary(Direction* direction, Chart chart) except -1 nogil:
+    apply_group(direction, chart, UNARY_OVER_PHRASE, chart.width, chart.block, False, splat(1))
+    if chart.width <= chart.widest_arc:
+        apply_group(direction, chart, UNARY_OVER_TAG, chart.width, chart.block, False, splat(1))
+    return 0
+
+
+cdef int apply_binary(Direction* direction, Chart chart) except -1 nogil:
+    cdef int split, tag, group, width = chart.width, first_tag = chart.grammar.first_tag
+    cdef const lanes* left
+    cdef const lanes* right
+    cdef lanes factor
+    if width > 1:
+        apply_pairs(direction, chart)
+    for split in range(1, width):
+        if min(split, width - split) > chart.widest_arc:
+            continue
+        left = chart.left_cells(split)
+        right = chart.right_cells(width - split, chart.start + split)
+        for tag in range(chart.grammar.tags):
+            group = TAG_GROUPS + 3 * tag
+            if width - split <= chart.widest_arc:
+                factor = right[2 * (first_tag + tag)] * chart.factors[split]
+                if bits_above(factor, splat(0)):
+                    apply_group(direction, chart, group + PHRASE_THEN_TAG, split, left, False, factor)
+                    if split <= chart.widest_arc:
+                        apply_group(direction, chart, group + TAG_THEN_TAG, split, left, False, factor)
+            if split <= chart.widest_arc:
+                factor = left[first_tag + tag] * chart.factors[split]
+                if bits_above(factor, splat(0)):
+                    apply_group(direction, chart, group + TAG_THEN_PHRASE, split, right, True, factor)
+    return 0
+
+
+cdef inline int apply_pairs(Direction* direction, Chart chart) except -1 nogil:
+    cdef const ChartRule* rule
+    cdef lanes scores
+    cdef int r, split
+    for r in range(chart.grammar.group_starts[TWO_PHRASES + 1]):
+        rule = chart.grammar.rules.data() + r
+        scores = splat(rule.probability) * chart.pair_sums[rule.pair]
+        if Direction is Upward:
+            chart.block[rule.parent] += scores
+        elif bits_above(scores * chart.gains[rule.parent], splat(1)):
+            for split in range(1, chart.width):
+                scores = (
+                    splat(rule.probability)
+                    * chart.factors[split]
+                    * chart.left_cells(split)[rule.left]
+                    * chart.right_cells(chart.width - split, chart.start + split)[2 * rule.right]
+                )
+                if bits_above(scores * chart.gains[rule.parent], splat(1)):
+                    chart.offer(rule, split, scores)
+    return 0

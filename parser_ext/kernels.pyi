@@ -1,0 +1,164 @@
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Ints = NDArray[np.int32]
+_Floats = NDArray[np.float32]
+_Doubles = NDArray[np.float64]
+
+LANES: int
+MAX_CLASSES: int
+MAX_FEATURES: int
+MAX_WEIGHT: float
+
+def cpu_has_avx2() -> bool: ...
+
+class RuleTable:
+    """The rules of a latent grammar. It keeps the arrays, and sees later changes to `values`.
+
+    `rules` is (rules, 3): parent, left and right, which is -1 in a unary rule. A rule has the
+    rows from `row_starts[rule]`; `rows` is (rows, 2): a left and a right substate. `values`
+    has for each row the probability under each parent substate, padded to a multiple of LANES.
+    """
+
+    def __init__(
+        self,
+        rules: _Ints,
+        substates: _Ints,
+        row_starts: _Ints,
+        rows: NDArray[np.uint16],
+        values: _Floats,
+    ) -> None: ...
+
+class GoldTrees:
+    """Binarized trees in postorder: a rule's number, or `~entry` for a tag over a word."""
+
+    def __init__(
+        self, nodes: _Ints, starts: _Ints, rules: _Ints, entry_symbols: _Ints, symbols: int
+    ) -> None: ...
+    def expect(
+        self,
+        first: int,
+        last: int,
+        table: RuleTable,
+        emissions: _Floats,
+        rule_counts: _Floats,
+        entry_counts: _Floats,
+        shares: _Doubles | None = None,
+        losses: _Doubles | None = None,
+    ) -> tuple[float, int]:
+        """Add the expected counts of a range of trees; return log likelihood and failures.
+
+        `emissions` has a padded row for each entry. Given each substate's share of its pair
+        of twins, the log likelihood lost by merging a pair is added to its first in `losses`.
+        """
+
+def fit_softmax(
+    examples: _Ints,
+    targets: _Floats,
+    order: _Ints,
+    prior: _Floats,
+    weights: _Floats,
+    rate: float,
+    damping: float,
+) -> None:
+    """Update `weights` by AdaGrad on the examples in `order`.
+
+    An example is a row of indices into `weights`, padded with -1; a target is a distribution.
+    """
+
+def predict_softmax(examples: _Ints, prior: _Floats, weights: _Floats, ratios: _Floats) -> None:
+    """Write P(class | example) / prior into `ratios`."""
+
+class TagScorer:
+    """P(tag | word) = (count + novelty of the word * guess) / (total + novelty).
+
+    `entries` is (entries, 3), grouped by word: a tag, a row among that tag's, and a count.
+    """
+
+    def __init__(
+        self,
+        first_tag: int,
+        tags: int,
+        word_starts: _Ints,
+        entries: _Ints,
+        novelty: _Floats,
+        prior: _Floats,
+        weights: _Floats,
+    ) -> None: ...
+
+class SubstateScorer:
+    """One grammar's scores for a tag's substates: a row of `emissions`, or else a guess.
+
+    `feature_rows` is (features, tags): the row of `weights` among the tag's, or -1.
+    """
+
+    def __init__(
+        self,
+        tags: TagScorer,
+        substates: _Ints,
+        entry_totals: _Ints,
+        emissions: _Floats,
+        feature_rows: _Ints,
+        feature_totals: _Ints,
+        weights: _Floats,
+        priors: _Floats,
+    ) -> None: ...
+
+class LatentPass:
+    """Rules with a lexicon, each of whose substates has a share in one of the table's."""
+
+    def __init__(
+        self, table: RuleTable, lexicon: SubstateScorer, ancestors: _Ints, shares: _Floats
+    ) -> None: ...
+
+class CoarseGrammar:
+    """The unsplit grammar. The root is symbol 0, and the tags come last."""
+
+    def __init__(self, rules: _Ints, probabilities: _Floats, first_tag: int, tags: int) -> None: ...
+    def bytes_per_cell(self) -> int: ...
+
+class Search:
+    """A workspace for one thread: the chart, the pruning passes, then a product of grammars."""
+
+    @property
+    def log_scores(self) -> list[float]:
+        """The lattice's total score in each pass of the last run that found a tree."""
+
+    @property
+    def sizes(self) -> list[int]:
+        """The forest's edges after each pruning of the last run."""
+
+    def __init__(
+        self,
+        coarse: CoarseGrammar,
+        tags: TagScorer,
+        pruning: Sequence[LatentPass],
+        final: Sequence[LatentPass],
+    ) -> None: ...
+    def run(
+        self,
+        arcs: _Ints,
+        terminals: _Ints,
+        weights: _Doubles,
+        thresholds: Sequence[float],
+        tag_threshold: float,
+        share: float,
+        path_weight: float,
+        k: int,
+        viterbi: bool,
+    ) -> list[tuple[float, list[int], list[int]]]:
+        """The best trees: score, nodes in postorder (a rule, or `~symbol` for a tag) and arcs.
+
+        `arcs` is (arcs, 3), sorted by source: source, target, and a given tag or -1. A terminal
+        is a word or -1, then MAX_FEATURES features padded with -1. `thresholds` has the least
+        posterior of an edge in the chart and in each pruning pass.
+        """
+
+    def arc_posteriors(self) -> list[float]: ...
+    def rule_posteriors(self) -> list[tuple[int, int, int, float]]:
+        """Each edge's rule, start node, end node and posterior."""
+
+    def likeliest_tags(self) -> dict[int, int]:
+        """Each arc's symbol by the lexicon alone."""

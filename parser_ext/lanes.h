@@ -1,0 +1,91 @@
+// Eight floats as one value. The compiler lowers them to AVX2, SSE2 or NEON.
+#pragma once
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
+typedef float lanes __attribute__((vector_size(32), aligned(4), may_alias));
+typedef int int_lanes __attribute__((vector_size(32)));
+
+static inline lanes splat(float x) { return (lanes){x, x, x, x, x, x, x, x}; }
+
+// `value` where a > b, and zero elsewhere.
+static inline lanes where_above(lanes a, lanes b, lanes value) {
+    return (lanes)((a > b) & (int_lanes)value);
+}
+
+#if defined(__AVX2__)
+static inline lanes maximum(lanes a, lanes b) { return _mm256_max_ps(a, b); }
+static inline lanes minimum(lanes a, lanes b) { return _mm256_min_ps(a, b); }
+
+// One bit for each lane in which a > b.
+static inline int bits_above(lanes a, lanes b) {
+    return _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_GT_OQ));
+}
+
+static inline float sum_of(lanes a) {
+    __m128 half = _mm256_castps256_ps128(a) + _mm256_extractf128_ps(a, 1);
+    half += _mm_movehl_ps(half, half);
+    return _mm_cvtss_f32(half + _mm_movehdup_ps(half));
+}
+
+static inline float largest_of(lanes a) {
+    __m128 half = _mm_max_ps(_mm256_castps256_ps128(a), _mm256_extractf128_ps(a, 1));
+    half = _mm_max_ps(half, _mm_movehl_ps(half, half));
+    return _mm_cvtss_f32(_mm_max_ps(half, _mm_movehdup_ps(half)));
+}
+#else
+static inline lanes maximum(lanes a, lanes b) {
+    for (int k = 0; k < 8; k++) a[k] = a[k] > b[k] ? a[k] : b[k];
+    return a;
+}
+
+static inline lanes minimum(lanes a, lanes b) { return -maximum(-a, -b); }
+
+static inline int bits_above(lanes a, lanes b) {
+    int bits = 0;
+    for (int k = 0; k < 8; k++) bits |= (a[k] > b[k]) << k;
+    return bits;
+}
+
+static inline float sum_of(lanes a) {
+    return ((a[0] + a[4]) + (a[2] + a[6])) + ((a[1] + a[5]) + (a[3] + a[7]));
+}
+
+static inline float largest_of(lanes a) {
+    float largest = a[0];
+    for (int k = 1; k < 8; k++) largest = a[k] > largest ? a[k] : largest;
+    return largest;
+}
+#endif
+
+// 2 ** x for whole x: zero below the float range, and at most 2 ** 100.
+static inline lanes powers_of_two(lanes x) {
+    lanes bounded = minimum(maximum(x, splat(-127)), splat(100));
+    return (lanes)((__builtin_convertvector(bounded, int_lanes) + 127) << 23);
+}
+
+// floor(log2(x)) for positive x.
+static inline lanes exponents_of(lanes x) {
+    return __builtin_convertvector(((int_lanes)x >> 23) - 127, lanes);
+}
+
+static inline float first_of(lanes a) { return a[0]; }
+
+#if defined(__x86_64__)
+// Subnormal floats cost a hundred cycles each here, and are all negligible.
+static inline unsigned flush_subnormals(void) {
+    unsigned mode = _mm_getcsr();
+    _mm_setcsr(mode | 0x8040);
+    return mode;
+}
+static inline void restore_subnormals(unsigned mode) { _mm_setcsr(mode); }
+static inline int has_avx2(void) {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+}
+#else
+static inline unsigned flush_subnormals(void) { return 0; }
+static inline void restore_subnormals(unsigned) {}
+static inline int has_avx2(void) { return 0; }
+#endif

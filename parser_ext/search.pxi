@@ -1,0 +1,225 @@
+# One sentence's coarse-to-fine search, in a workspace that the next sentence reuses.
+
+# The posterior of an edge that one grammar of a product rules out.
+cdef float LEAST_POSTERIOR = 1e-30
+# Keeps a long path's exponent exact in a float.
+cdef double LARGEST_WEIGHT = 1e4
+
+MAX_WEIGHT = LARGEST_WEIGHT
+
+
+@cython.final
+cdef class Search:
+    cdef Chart chart
+    cdef InsideOutside latent
+    cdef BestTrees best
+    cdef TagScorer tags
+    cdef tuple passes
+    cdef vector[void*] pass_pointers
+    cdef int pruning_passes
+
+    cdef Forest forest
+    cdef vector[float] emission_buffer
+    cdef lanes* emissions
+    cdef vector[double] scores, arc_mass, node_mass
+    cdef vector[float] posteriors
+    cdef int found
+    cdef readonly list log_scores
+    cdef readonly list sizes
+    cdef vector[double] pass_scores
+    cdef vector[int] pass_sizes
+
+    def __init__(self, CoarseGrammar coarse not None, TagScorer tags not None, pruning, final):
+        cdef LatentPass latent
+        self.chart, self.latent, self.best = Chart(coarse), InsideOutside(), BestTrees()
+        self.tags, self.passes, self.pruning_passes = tags, (*pruning, *final), len(pruning)
+        check(len(final) > 0, "a search needs a grammar")
+        check(
+            tags.tags == coarse.tags and tags.first_tag == coarse.slot_symbols[coarse.first_tag],
+            "the lexicon has other tags",
+        )
+        self.pass_pointers.clear()
+        for latent in self.passes:
+            check(latent is not None and latent.lexicon.tags is tags, "a pass has another lexicon")
+            check(same_rules(latent.table.rules, coarse.source), "a pass has other rules")
+            self.pass_pointers.push_back(<void*>latent)
+
+    def run(
+        self,
+        const int[:, ::1] arcs,
+        const int[:, ::1] terminals,
+        const double[::1] weights,
+        vector[float] thresholds,
+        float tag_threshold,
+        float share,
+        double path_weight,
+        int k,
+        bint viterbi,
+    ):
+        cdef int i
+        cdef unsigned mode
+        self.check_lattice(arcs, terminals, weights)
+        check(<int>thresholds.size() == self.pruning_passes + 1, "a pass needs one threshold")
+        check(k > 0, "k must be positive")
+        self.found = self.forest.size = 0
+        self.pass_scores.clear()
+        self.pass_sizes.clear()
+        with nogil:
+            mode = flush_subnormals()
+            try:
+                self.chart.leaves.clear()
+                for i in range(arcs.shape[0]):
+                    self.tags.add_leaves(
+                        i,
+                        arcs[i, 2],
+                        <const Terminal*>&terminals[i, 0],
+                        weights[i],
+                        tag_threshold,
+                        self.chart.leaves,
+                    )
+                if self.run_coarse(<const Arc*>&arcs[0, 0], arcs.shape[0], thresholds[0], share):
+                    self.run_latent(<const Terminal*>&terminals[0, 0], thresholds.data() + 1)
+                    self.score_paths(<const Arc*>&arcs[0, 0], arcs.shape[0], path_weight)
+                    if viterbi and self.pass_scores.size() > self.pass_pointers.size():
+                        mark_viterbi(
+                            &self.forest,
+                            (<LatentPass>self.pass_pointers.back()).table,
+                            self.emissions,
+                            self.scores.data(),
+                        )
+                    self.found = self.best.find(&self.forest, self.scores.data(), k)
+            finally:
+                restore_subnormals(mode)
+        self.log_scores, self.sizes = self.pass_scores, self.pass_sizes
+        return [self.best.tree(&self.forest, i) for i in range(self.found)]
+
+    cdef int check_lattice(
+        self, const int[:, ::1] arcs, const int[:, ::1] terminals, const double[::1] weights
+    ) except -1:
+        cdef int i, k, source = 0
+        check(0 < arcs.shape[0] == terminals.shape[0] == weights.shape[0], "wrong number of arcs")
+        check(arcs.shape[1] == 3 and terminals.shape[1] == 1 + MOST_FEATURES, "wrong shape of arcs")
+        for i in range(arcs.shape[0]):
+            check(source <= arcs[i, 0] < arcs[i, 1] <= arcs.shape[0], "arcs out of order")
+            source = arcs[i, 0]
+            check(NO_TAG <= arcs[i, 2] < self.tags.tags, "tag out of range")
+            check(-LARGEST_WEIGHT <= weights[i] <= LARGEST_WEIGHT, "weight out of range")
+            check(terminals[i, 0] < self.tags.words, "word out of range")
+            for k in range(1, 1 + MOST_FEATURES):
+                check(terminals[i, k] < self.tags.features, "feature out of range")
+        return 0
+
+    cdef int run_coarse(
+        self, const Arc* arcs, int count, float threshold, float share
+    ) except -1 nogil:
+        cdef double score = self.chart.run_inside(arcs, count)
+        if score == -INFINITY or not self.chart.run_outside(arcs, threshold, share):
+            return False
+        self.pass_scores.push_back(score)
+        self.view_forest()
+        return True
+
+    cdef int view_forest(self) except -1 nogil:
+        self.forest = Forest(
+            self.chart.items.data(),
+            self.chart.edges.data(),
+            self.chart.leaves.data(),
+            self.chart.items.size(),
+        )
+        self.pass_sizes.push_back(self.chart.edges.size())
+        return 0
+
+    cdef int run_latent(self, const Terminal* terminals, const float* thresholds) except -1 nogil:
+        """Give each edge its max-rule score, from the finest grammars that find a tree."""
+        cdef int number, survivors = 0
+        for number in range(self.pruning_passes):
+            if self.rescore(<LatentPass>self.pass_pointers[number], terminals, thresholds[number]):
+                prune(self.chart.items, self.chart.edges, thresholds[number])
+                self.view_forest()
+        self.scores.assign(self.chart.edges.size(), 0)
+        self.posteriors.assign(self.chart.edges.size(), 0)
+        for number in range(self.pruning_passes, <int>self.pass_pointers.size()):
+            if self.rescore(<LatentPass>self.pass_pointers[number], terminals, 0):
+                survivors += 1
+                self.add_posteriors(survivors)
+        if not survivors:
+            self.add_posteriors(1)
+        return 0
+
+    cdef int rescore(
+        self, LatentPass latent, const Terminal* terminals, float threshold
+    ) except -1 nogil:
+        """Replace the edges' posteriors by this pass's, and return whether it found a tree."""
+        cdef Leaf* leaf
+        cdef size_t e, vectors = 0
+        cdef double score
+        cdef int offset = 0
+        for e in range(self.chart.leaves.size()):
+            vectors += latent.table.widths[self.chart.leaves[e].symbol]
+        self.emissions = reserve(self.emission_buffer, vectors)
+        for e in range(self.chart.edges.size()):
+            if self.chart.edges[e].rule == LEXICAL:
+                leaf = &self.chart.leaves[self.chart.edges[e].left]
+                leaf.offset = offset
+                latent.emit(leaf, terminals + leaf.arc, self.emissions + offset)
+                offset += latent.table.widths[leaf.symbol]
+        score = self.latent.run_inside(&self.forest, latent.table, self.emissions)
+        if score == -INFINITY:
+            return False
+        self.pass_scores.push_back(score)
+        self.latent.run_outside(&self.forest, latent.table, self.emissions, threshold, NULL, NULL)
+        return True
+
+    cdef void add_posteriors(self, int count) noexcept nogil:
+        """Take the edges' posteriors into the running means, as the `count`-th grammar."""
+        cdef size_t e
+        cdef const Edge* edge
+        for e in range(self.chart.edges.size()):
+            edge = &self.chart.edges[e]
+            self.posteriors[e] += (edge.posterior - self.posteriors[e]) / count
+            if edge.rule != IDENTITY:
+                self.scores[e] += (logf(max(LEAST_POSTERIOR, edge.posterior)) - self.scores[e]) / count
+
+    cdef int score_paths(self, const Arc* arcs, int count, double weight) except -1 nogil:
+        """Add the log posterior of the path, arc by arc, and rule out impossible edges.
+
+        A product of rule posteriors alone favours the path with the fewest tokens.
+        """
+        cdef size_t e
+        cdef int arc
+        self.arc_mass.assign(count, 0)
+        self.node_mass.assign(count + 1, 0)
+        for e in range(self.chart.edges.size()):
+            if not self.posteriors[e] > 0:
+                self.scores[e] = -INFINITY
+            elif self.chart.edges[e].rule == LEXICAL:
+                arc = self.chart.leaves[self.chart.edges[e].left].arc
+                self.arc_mass[arc] += self.posteriors[e]
+                self.node_mass[arcs[arc].source] += self.posteriors[e]
+        for e in range(self.chart.edges.size()):
+            if self.posteriors[e] > 0 and self.chart.edges[e].rule == LEXICAL:
+                arc = self.chart.leaves[self.chart.edges[e].left].arc
+                self.scores[e] += weight * log(self.arc_mass[arc] / self.node_mass[arcs[arc].source])
+        return 0
+
+    def arc_posteriors(self):
+        return self.arc_mass if self.found else []
+
+    def rule_posteriors(self):
+        cdef int i, e
+        cdef const Item* item
+        cdef list rules = []
+        for i in range(self.forest.size):
+            item = self.forest.items + i
+            for e in range(item.first_edge, item.edge_end):
+                if self.forest.edges[e].rule >= 0 and self.posteriors[e] > 0:
+                    rules.append((self.forest.edges[e].rule, item.start, item.end, self.posteriors[e]))
+        return rules
+
+    def likeliest_tags(self):
+        cdef dict best = {}
+        cdef Leaf leaf
+        for leaf in self.chart.leaves:
+            choice = (leaf.score * self.tags.prior[leaf.symbol - self.tags.first_tag], leaf.symbol)
+            best[leaf.arc] = max(choice, best.get(leaf.arc, choice))
+        return {arc: symbol for arc, (_, symbol) in best.items()}

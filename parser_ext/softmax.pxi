@@ -1,0 +1,93 @@
+# Softmax regression over sparse binary features, relative to a prior.
+
+cdef void softmax_ratios(
+    const int* rows, int count, const lanes* weights, const float* prior, int width, lanes* ratios
+) noexcept nogil:
+    """P(class | features) / prior, given the features' rows of weights; -1 is no feature."""
+    cdef float* values = <float*>ratios
+    cdef float largest = -INFINITY, total = 0
+    cdef int k
+    clear(ratios, width)
+    for k in range(count):
+        if rows[k] >= 0:
+            add_scaled(ratios, weights + <size_t>rows[k] * width, 1, width)
+    for k in range(width * LANE_COUNT):
+        if prior[k] > 0:
+            largest = max(largest, values[k])
+    for k in range(width * LANE_COUNT):
+        values[k] = expf(values[k] - largest) if prior[k] > 0 else 0
+        total += values[k] * prior[k]
+    if total > 0:
+        for k in range(width):
+            ratios[k] *= splat(1 / total)
+
+
+cdef int check_softmax(
+    const int[:, ::1] examples,
+    const float[::1] prior,
+    const float[:, ::1] weights,
+    const float[:, ::1] outcomes,
+) except -1:
+    cdef int k, classes = prior.shape[0]
+    check(0 < classes <= MOST_CLASSES and classes % LANE_COUNT == 0, "wrong number of classes")
+    check(weights.shape[1] == outcomes.shape[1] == classes, "the arrays differ in classes")
+    check(examples.shape[0] == outcomes.shape[0], "the arrays differ in examples")
+    for k in range(examples.shape[1]):
+        check_range(examples[:, k], -1, weights.shape[0], "features")
+    return 0
+
+
+def predict_softmax(
+    const int[:, ::1] examples,
+    const float[::1] prior,
+    const float[:, ::1] weights,
+    float[:, ::1] ratios,
+):
+    cdef Py_ssize_t i
+    check_softmax(examples, prior, weights, ratios)
+    with nogil:
+        for i in range(examples.shape[0]):
+            softmax_ratios(
+                &examples[i, 0],
+                examples.shape[1],
+                <const lanes*>&weights[0, 0],
+                &prior[0],
+                prior.shape[0] // LANE_COUNT,
+                <lanes*>&ratios[i, 0],
+            )
+
+
+def fit_softmax(
+    const int[:, ::1] examples,
+    const float[:, ::1] targets,
+    const int[::1] order,
+    const float[::1] prior,
+    float[:, ::1] weights,
+    float rate,
+    float damping,
+):
+    cdef lanes gradient[MOST_VECTORS]
+    cdef vector[float] squares
+    cdef const lanes* target
+    cdef lanes* rows
+    cdef lanes total
+    cdef float square
+    cdef int step, i, k, row, width = prior.shape[0] // LANE_COUNT
+    check_softmax(examples, prior, weights, targets)
+    check_range(order, 0, examples.shape[0], "examples")
+    squares.resize(weights.shape[0], damping)
+    with nogil:
+        for step in range(order.shape[0]):
+            i, rows = order[step], <lanes*>&weights[0, 0]
+            softmax_ratios(&examples[i, 0], examples.shape[1], rows, &prior[0], width, gradient)
+            target = <const lanes*>&targets[i, 0]
+            total = splat(0)
+            for k in range(width):
+                gradient[k] = target[k] - gradient[k] * (<const lanes*>&prior[0])[k]
+                total += gradient[k] * gradient[k]
+            square = sum_of(total)
+            for k in range(examples.shape[1]):
+                row = examples[i, k]
+                if row >= 0:
+                    squares[row] += square
+                    add_scaled(rows + <size_t>row * width, gradient, rate / sqrtf(squares[row]), width)

@@ -1,0 +1,35 @@
+"""Checkpoints, which only the run that made them may resume."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+
+from shabaka.storage.model_file import Loaded, read_model, write_model
+from shabaka.storage.section import ModelError, Section
+
+
+class Checkpoint:
+    """`inputs` are the run's data and options, each with a `repr` that tells it from others."""
+
+    def __init__(self, path: Path, *inputs: object) -> None:
+        self.path = path
+        self.identity = hashlib.sha256(repr(inputs).encode()).hexdigest()
+
+    def save(self, state: Section) -> None:
+        write_model(self.path, Section({"identity": self.identity}, parts={"state": state}))
+
+    def load(self, build: Callable[[Section], Loaded]) -> Loaded | None:
+        """The saved state, or None if there is none yet."""
+        if not self.path.exists():
+            return None
+
+        def build_own(root: Section) -> Loaded | None:
+            return build(root.parts["state"]) if root.meta["identity"] == self.identity else None
+
+        state = read_model(self.path, build_own)
+        if state is None:
+            raise ModelError(
+                f"{self.path}: this checkpoint was made from other data or options; "
+                "repeat that command to resume, or delete the file to start again"
+            )
+        return state
