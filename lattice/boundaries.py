@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from shabaka.lattice.normalization import fold, is_plain
+from shabaka.lattice.normalization import clean, fold, is_plain
 from shabaka.treebank.sentence import Word
 
 
@@ -33,8 +33,9 @@ _OPENERS = _folded(
 _CONNECTIVES = _folded("إلى حتى أو حيث عندما حين أي تقريبا الموافق الذي التي")
 
 
-def reader_ends(forms: Sequence[str], words: Sequence[Word]) -> Iterator[int]:
+def reader_ends(words: Sequence[Word]) -> Iterator[int]:
     """The index of each word but the first that starts a sentence."""
+    forms = [clean(word.form) for word in words]
     closes, inside_aside = _pair_brackets(forms, words)
     last_content = next((i for i in reversed(range(len(forms))) if _has_content(forms[i])), 0)
     has_letters = False

@@ -21,6 +21,8 @@ class Piece(NamedTuple):
 
 
 Path = tuple[Piece, ...]
+# Each piece with whether it ends the word: in a ligature, one path may begin another.
+_Prefix = tuple[tuple[Piece, bool], ...]
 
 
 def word_arcs(paths: Sequence[tuple[Path, float]]) -> list[Arc]:
@@ -30,18 +32,19 @@ def word_arcs(paths: Sequence[tuple[Path, float]]) -> list[Arc]:
     before it. Nodes are then merged only where all that follows them is equal, weights
     included, so no new path arises.
     """
-    mass: dict[Path, float] = defaultdict(float)
+    mass: dict[_Prefix, float] = defaultdict(float)
     for path, probability in paths:
+        steps = tuple((piece, i == len(path)) for i, piece in enumerate(path, 1))
         for length in range(len(path) + 1):
-            mass[path[:length]] += probability
-    leaving: dict[Path, list[tuple[Piece, float, int]]] = defaultdict(list)
+            mass[steps[:length]] += probability
+    leaving: dict[_Prefix, list[tuple[Piece, float, int]]] = defaultdict(list)
     # Numbered backwards from the end of the word, so that targets are numbered first.
     nodes: dict[tuple[tuple[Piece, float, int], ...], int] = {}
     for prefix in sorted(mass, key=len, reverse=True):
         node = nodes.setdefault(tuple(sorted(leaving[prefix])), len(nodes))
         if prefix:
             weight = math.log(mass[prefix] / mass[prefix[:-1]])
-            leaving[prefix[:-1]].append((prefix[-1], weight, node))
+            leaving[prefix[:-1]].append((prefix[-1][0], weight, node))
     last = len(nodes) - 1
     return [
         Arc(last - source, last - target, form, weight, 0, start, end, role)

@@ -78,6 +78,8 @@ class Table:
         if key not in self._entries:
             return {}
         parts = self._entries[key].split(" ")
+        if len(parts) == 2:
+            return {parts[0]: int(parts[1])}
         return dict(zip(parts[::2], map(int, parts[1::2]), strict=True))
 
     def to_section(self) -> Section:

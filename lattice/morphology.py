@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from shabaka.treebank.arabic import is_arabic, normalize_alif, strip_diacritics
@@ -34,6 +35,8 @@ class Shape(NamedTuple):
     suffix: str
 
 
+# The analyses of one word ask about the same few hosts again and again.
+@lru_cache(256)
 def shape(form: str) -> Shape:
     """Take the article and the longest inflectional suffix off an undiacritized form."""
     article = form.startswith(ARTICLE) and len(form) > len(ARTICLE) + 1

@@ -25,7 +25,7 @@ from shabaka.lattice.lexicon import Lexicon
 from shabaka.lattice.loglinear import LogLinear, log_normalize
 from shabaka.lattice.normalization import clean
 from shabaka.lattice.rules import split_stranded
-from shabaka.lattice.sentences import Mode, learn_treebank_ends, split_line
+from shabaka.lattice.sentences import Mode, run_on_share, split_line
 from shabaka.lattice.settings import SETTINGS, Settings
 from shabaka.lattice.weights import train_weights
 from shabaka.storage.section import Section, require
@@ -57,12 +57,12 @@ class Segmenter:
         self,
         lexicon: Lexicon,
         weights: LogLinear,
-        treebank_ends: LogLinear,
+        whole_paragraphs: bool,
         settings: Settings = SETTINGS,
     ) -> None:
         self._lexicon = lexicon
         self._weights = weights
-        self._treebank_ends = treebank_ends
+        self._whole_paragraphs = whole_paragraphs
         self._settings = settings
         self._analyzer: Analyzer = BuiltinAnalyzer(lexicon)
         self._word_type = lru_cache(settings.cache_size)(self._analyze)
@@ -71,15 +71,12 @@ class Segmenter:
     def train(cls, sentences: Iterable[Sentence], settings: Settings = SETTINGS) -> Segmenter:
         sentences = list(sentences)
         lexicon, weights = train_weights(sentences, BuiltinAnalyzer, settings)
-        return cls(lexicon, weights, learn_treebank_ends(sentences, settings), settings)
+        return cls(lexicon, weights, run_on_share(sentences) > settings.run_on_share, settings)
 
     def to_section(self) -> Section:
-        parts = {
-            "lexicon": self._lexicon.to_section(),
-            "weights": self._weights.to_section(),
-            "treebank_ends": self._treebank_ends.to_section(),
-        }
-        return Section({"version": _VERSION}, parts=parts)
+        meta = {"version": _VERSION, "whole_paragraphs": self._whole_paragraphs}
+        parts = {"lexicon": self._lexicon.to_section(), "weights": self._weights.to_section()}
+        return Section(meta, parts=parts)
 
     @classmethod
     def from_section(cls, section: Section, settings: Settings = SETTINGS) -> Segmenter:
@@ -87,12 +84,12 @@ class Segmenter:
         return cls(
             Lexicon.from_section(section.parts["lexicon"]),
             LogLinear.from_section(section.parts["weights"]),
-            LogLinear.from_section(section.parts["treebank_ends"]),
+            bool(section.meta["whole_paragraphs"]),
             settings,
         )
 
     def split(self, line: str, offset: int, mode: Mode) -> list[Sentence]:
-        return split_line(line, offset, mode, self._treebank_ends)
+        return split_line(line, offset, mode, self._whole_paragraphs)
 
     def lattice(self, sentence: Sentence) -> Lattice:
         """The likely analyses of the sentence's words, whatever tokens they have now."""

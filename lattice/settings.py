@@ -15,9 +15,12 @@ class Settings:
     penalty: float = 1.0
     iterations: int = 80
     smallest_weight: float = 0.02
-    # An analysis this many nats behind the best on the word alone is not scored in context,
-    # which never makes up so much on PADT dev.
+    # An analysis this many nats behind the best on the word alone is not scored in context.
+    # No limit gives the same best paths on PADT dev.
     beam: float = 9.0
+    # A treebank's sentences are taken to be paragraphs if a reader would split more than
+    # this share of them. It is 8% in PADT, where a classifier of ends did no better.
+    run_on_share: float = 0.04
     # Word types kept analyzed, at about 1 kB each.
     cache_size: int = 50_000
 
