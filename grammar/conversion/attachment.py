@@ -95,13 +95,13 @@ def _cut(
     category: str, children: tuple[Shape, ...], overt: list[int]
 ) -> tuple[list[list[int]], list[int]]:
     """The conjuncts of a phrase, and the conjunctions between them."""
-    content = [index for index in overt if children[index].category not in ("PUNC", "CC")]
+    last = max((i for i in overt if children[i].category not in ("PUNC", "CC")), default=0)
     parts: list[list[int]] = [[]]
     conjunctions: list[int] = []
     has_conjunct = False
     for index in overt:
         child = children[index]
-        if child.category == "CC" and has_conjunct and index < content[-1]:
+        if child.category == "CC" and has_conjunct and index < last:
             parts.append([])
             conjunctions.append(index)
             has_conjunct = False
@@ -253,6 +253,8 @@ class _Conjunct:
                 self.end = SLOTS * index + END
 
     def _particle_phrase(self) -> None:
+        if PRD in self.relations.values():
+            return
         governor = self.head
         candidates = [
             index
@@ -260,10 +262,6 @@ class _Conjunct:
             if self.children[index].category not in _NEVER_COMPLEMENTS
             and self.relations[index] == MOD
         ]
-        if PRD in self.relations.values():
-            candidates = self._untagged(
-                [i for i in candidates if self.children[i].category in _NOUNS]
-            )
         # Compounds such as "after that" are flat.
         while len(candidates) > 1 and self.children[candidates[0]].category == "IN":
             self._complete(governor, candidates[0])

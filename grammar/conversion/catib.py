@@ -36,8 +36,10 @@ def word_classes(form: str) -> frozenset[str]:
 
 
 def has_article(form: str) -> bool:
+    # "Thousand" and "God" only seem to have it.
     key = spelling_key(form)
-    return key.startswith("ال") and len(key) > 3 and form[0] in "اٱ" and key != "الله"
+    is_exception = key == "الله" or "large_numbers" in word_classes(form)
+    return len(key) > 3 and key.startswith("ال") and form[0] in "اٱ" and not is_exception
 
 
 def takes_tamyiz(numeral: str) -> bool:

@@ -50,8 +50,9 @@ def ud_to_catib(sentence: Sentence) -> Sentence:
     for node in nodes:
         node.tag = catib_tag(node)
     marks = _set_punctuation_aside(top, nodes)
+    is_projective = not crossing_arcs(top)
     regularize(top)
-    crossing = crossing_arcs(top)
+    crossing = [] if is_projective else crossing_arcs(top)
     _chain_conjuncts(top)
     openers = {
         node: _promote_function_words(node) for node in top.top_down()[::-1] if not _is_opener(node)
@@ -106,7 +107,7 @@ def _is_opener(node: Node) -> bool:
     """Whether the node is a function word that may head the phrase that it opens."""
     if node.index > node.head.index:
         return False
-    if is_inna(node):
+    if is_inna(node) or (is_conjunction(node) and not node.children):
         return True
     if node.relation in MARKERS:
         return not (node.tag == PRT and node.is_in("particles")) and node.token.form != "ال"
@@ -221,8 +222,7 @@ def _chain_names(nodes: list[Node]) -> None:
         before.tag = node.tag = PROP
         node.attach(before, FLAT)
         for child in list(node.children):
-            if child.index != node.index + 1 or child.relation not in ("nmod", "flat"):
-                child.attach(first)
+            child.attach(first)
 
 
 def _continues_name(before: Node, node: Node) -> bool:

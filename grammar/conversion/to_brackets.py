@@ -84,7 +84,9 @@ def _is_coordinator(node: Node) -> bool:
         and 0 < node.head.index < node.index
         and bool(node.right)
         and node.children[-1].relation == OBJ
-        and all(child.tag == "PUNC" and child.index > node.index for child in node.children[:-1])
+        and all(
+            _is_word(child, "PUNC") and child.index > node.index for child in node.children[:-1]
+        )
     )
 
 
@@ -106,7 +108,7 @@ def _split(nodes: list[Node], count: int) -> tuple[list[Node], list[Node]]:
 
 def _before_punctuation(nodes: list[Node]) -> int:
     """How many nodes there are before the trailing punctuation."""
-    return len(nodes) - len(list(takewhile(lambda node: node.tag == "PUNC", nodes[::-1])))
+    return len(nodes) - len(list(takewhile(lambda node: _is_word(node, "PUNC"), nodes[::-1])))
 
 
 def _before_coordination(nodes: list[Node]) -> int:
@@ -143,7 +145,7 @@ class _Builder:
             self.phrases[node] = self._phrase(node, left, right)
             return
         # A sentence's initial conjunction and final punctuation stand at its top.
-        opening = list(takewhile(lambda c: c.tag in ("CC", "PUNC") and not c.children, left))
+        opening = list(takewhile(lambda c: _is_word(c, "CC", "PUNC"), left))
         right, closing = _split(right, _before_punctuation(right))
         phrase = self._phrase(node, left[len(opening) :], right)
         if opening or closing:
@@ -163,7 +165,7 @@ class _Builder:
     def _verbal_clause(self, verb: Node, left: list[Node], right: list[Node]) -> Tree:
         right, rest = _split(right, _before_coordination(right))
         right, closing = _split(right, _before_punctuation(right))
-        particles = list(takewhile(lambda c: c.tag == "RP" and not c.children, left[::-1]))[::-1]
+        particles = list(takewhile(lambda c: _is_word(c, "RP"), left[::-1]))[::-1]
         left = left[: len(left) - len(particles)]
         inside = [*self._place(particles, "VP"), _leaf(verb), *self._place(right, "VP")]
         fronted = self._place(left, "S")
@@ -314,8 +316,9 @@ class _Builder:
         return _tagged(phrase, "ADV") if is_ambiguous else phrase
 
 
-def _is_word(node: Node, tag: str) -> bool:
-    return node.tag == tag and node.relation == MOD and not node.children
+def _is_word(node: Node, *tags: str) -> bool:
+    """Whether the node is a modifier of one word, with one of the tags."""
+    return node.tag in tags and node.relation == MOD and not node.children
 
 
 def _nominal_category(node: Node) -> str:

@@ -16,8 +16,10 @@ def regularize(top: Node) -> None:
     nodes = sorted(top.top_down(), key=position)
     for before, node in pairwise(nodes):
         _attach_pronoun_to_host(before, node)
+        _join_min_thamma(before, node)
     for repair in (
         _demote_conjunction,
+        _demote_subordinator,
         _unfold_fixed,
         _reattach_stranded,
         _promote_predicate,
@@ -57,6 +59,14 @@ def is_relative(node: Node) -> bool:
     )
 
 
+def _join_min_thamma(before: Node, node: Node) -> None:
+    """In "hence", what is spelled like the conjunction thumma is an adverb."""
+    is_idiom = (before.token.form, node.token.form) == ("من", "ثم")
+    if is_idiom and not before.children and before.relation != "fixed":
+        node.tag, node.relation = NOM, "obl"
+        before.attach(node, "case")
+
+
 def _demote_conjunction(node: Node) -> None:
     """PADT hangs the clauses of a sentence from its initial wa."""
     clauses = [child for child in node.right if child.relation == "parataxis"]
@@ -75,6 +85,12 @@ def _demote_conjunction(node: Node) -> None:
             child.attach(next((c for c in clauses if c.index > child.index), clauses[-1]))
         elif child.relation != "fixed":
             child.attach(next((c for c in clauses[::-1] if c.index < child.index), first))
+
+
+def _demote_subordinator(node: Node) -> None:
+    clauses = [child for child in node.right if child.relation == "ccomp"]
+    if node.token.upos == "SCONJ" and clauses and node.relation not in (*MARKERS, "fixed"):
+        clauses[0].promote("mark")
 
 
 def _unfold_fixed(node: Node) -> None:

@@ -64,7 +64,7 @@ def _unanalysed_tag(node: Node) -> str:
         return VRB
     if is_function_word or node.relation in ("amod", "xcomp"):
         return NOM
-    if node.is_in("names", "name_prefixes") or _is_beside_name(node):
+    if node.is_in("names", "personal_names", "name_prefixes") or _is_beside_name(node):
         return PROP
     is_common = (
         _COMMON_SHAPE.search(form)
