@@ -13,6 +13,8 @@ _LETTER_VARIANTS = str.maketrans("کڪیٱھہ", "ككياهه")
 # Whole phrases in one character, which would expand to several words.
 PHRASE_LIGATURES = "\ufdfa\ufdfb\ufdfd"
 _PRESENTATION_FORM = regex.compile("[\ufb50-\ufdf9\ufe70-\ufefc]")
+# Unicode normalization takes quadratic time on a run of marks, and no word is this long.
+_LONGEST_CLEANED = 300
 
 
 def clean(word: str) -> str:
@@ -21,7 +23,7 @@ def clean(word: str) -> str:
     >>> clean("ﻭَکِتـــابُهُ") == "وكتابه"
     True
     """
-    if _PLAIN.fullmatch(word):
+    if _PLAIN.fullmatch(word) or len(word) > _LONGEST_CLEANED:
         return word
     if not (is_arabic(word) or _PRESENTATION_FORM.search(word)):
         # Joiners stay: they hold emoji together.
