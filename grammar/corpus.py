@@ -37,7 +37,9 @@ class Corpus:
         return np.bincount(~self.nodes[self.nodes < 0])
 
     def identity(self) -> str:
-        digest = hashlib.sha256(repr((self.backbone.names, self.backbone.chains, self.words)).encode())
+        digest = hashlib.sha256(
+            repr((self.backbone.names, self.backbone.chains, self.words)).encode()
+        )
         for array in (self.backbone.rules, self.entries, self.nodes):
             digest.update(array.data)
         return digest.hexdigest()

@@ -34,7 +34,10 @@ class Fallback(StrEnum):
 
 @dataclass(frozen=True)
 class Request:
-    """What to find besides the best tree, and how."""
+    """What to find besides the best tree, and how.
+
+    `viterbi` finds the best derivation, substates included, under a product's last grammar.
+    """
 
     trees: int = 1
     viterbi: bool = False
@@ -98,7 +101,9 @@ class ChartParser:
     def workspace(self) -> kernels.Search:
         """This thread's, with the scores and forest sizes of its last search."""
         if not hasattr(self._local, "search"):
-            self._local.search = kernels.Search(self._coarse, self._tags, self._pruning, self._final)
+            self._local.search = kernels.Search(
+                self._coarse, self._tags, self._pruning, self._final
+            )
         search: kernels.Search = self._local.search
         return search
 
@@ -106,8 +111,6 @@ class ChartParser:
         request = request or Request()
         if not lattice.arcs:
             raise InputError("the lattice has no arcs")
-        if request.viterbi and len(self._final) > 1:
-            raise InputError("Viterbi decoding needs a single grammar; use max-rule for a product")
         pieces = cut_lattice(lattice, self._most_nodes)
         parses = [self._parse_piece(arcs, request) for arcs in pieces]
         return parses[0] if len(parses) == 1 else _join(parses)
@@ -174,7 +177,9 @@ class ChartParser:
 
     def _flat(self, arcs: Sequence[Arc], search: kernels.Search, request: Request) -> Parse:
         labels, tags, first = self.grammar.backbone.labels, search.likeliest_tags(), arcs[0].source
-        shifted = [arc._replace(source=arc.source - first, target=arc.target - first) for arc in arcs]
+        shifted = [
+            arc._replace(source=arc.source - first, target=arc.target - first) for arc in arcs
+        ]
         chosen = [shifted.index(arc) for arc in Lattice(shifted).best_path()]
         tree = Tree(TOP, [Tree(labels[tags[number]], [], arcs[number].form) for number in chosen])
         parse = Parse([Candidate(tree, [arcs[number] for number in chosen], None)], [Fallback.FLAT])

@@ -37,7 +37,11 @@ class TrainingSet:
         vocabulary = self.lexicon.vocabulary
         tags, _, counts = vocabulary.entries.T
         self.trees = kernels.GoldTrees(
-            corpus.nodes, corpus.starts, backbone.rules, backbone.first_tag + tags, len(backbone.names)
+            corpus.nodes,
+            corpus.starts,
+            backbone.rules,
+            backbone.first_tag + tags,
+            len(backbone.names),
         )
         self.sightings = np.split(counts.astype(np.float32), vocabulary.tag_starts[1:-1])
         # Emissions leave out P(word | tag), which no substate changes.
@@ -88,7 +92,12 @@ class Estimator:
             buffer.values.fill(0)
             losses = None if shares is None else np.zeros_like(shares)
             likelihood, _ = self.data.trees.expect(
-                *self.data.shards[shard], self.table, self.emissions, *buffer.cut(self.first_tag), shares, losses
+                *self.data.shards[shard],
+                self.table,
+                self.emissions,
+                *buffer.cut(self.first_tag),
+                shares,
+                losses,
             )
             return likelihood, losses
 
@@ -126,7 +135,11 @@ class Estimator:
         counts += guesses
         counts /= (sightings + self.settings.substate_backoff)[:, None]
         totals = sightings @ counts / sightings.sum()
-        np.matmul(counts, self.smoothers[self.first_tag + tag] / np.maximum(totals, _TINY)[:, None], out=self.parameters.padded_blocks[self.first_tag + tag])
+        np.matmul(
+            counts,
+            self.smoothers[self.first_tag + tag] / np.maximum(totals, _TINY)[:, None],
+            out=self.parameters.padded_blocks[self.first_tag + tag],
+        )
 
     def _smoothers(self, counts: Counts, strength: float) -> list[NDArray[np.float32]]:
         rates = (self.settings.rule_smoothing, self.settings.word_smoothing)
@@ -138,10 +151,14 @@ class Estimator:
     def merged(self) -> Counts:
         totals = self.counts.totals()
         pairs = [np.maximum(total, _TINY).reshape(-1, 2) for total in totals[1:]]
-        shares = np.concatenate([[1], *((pair / pair.sum(axis=1, keepdims=True)).ravel() for pair in pairs)])
+        shares = np.concatenate(
+            [[1], *((pair / pair.sum(axis=1, keepdims=True)).ravel() for pair in pairs)]
+        )
         losses = sum(self.expect(shares))[1::2]
         marks = np.zeros(len(shares), np.bool_)
-        marks[2::2][np.argsort(losses, kind="stable")[: int(len(losses) * self.settings.merged_share)]] = True
+        marks[2::2][
+            np.argsort(losses, kind="stable")[: int(len(losses) * self.settings.merged_share)]
+        ] = True
         return self.counts.merge(np.split(marks, np.cumsum(self.counts.substates)[:-1]))
 
     def grammar(self) -> LatentGrammar:
@@ -150,12 +167,19 @@ class Estimator:
         counts = self.counts
         totals = counts.totals()
         levels = []
-        for cycles in [*(c for c in self.settings.pruning_cycles if c < counts.cycles), counts.cycles]:
+        for cycles in [
+            *(c for c in self.settings.pruning_cycles if c < counts.cycles),
+            counts.cycles,
+        ]:
             projection = counts.project(cycles)
             table = projection.table.empty_like()
             smoothers = self._smoothers(projection, self.smoothing)
             for symbol in range(self.first_tag):
-                _normalize(projection.table.padded_blocks[symbol].astype(np.float32), smoothers[symbol], table.padded_blocks[symbol])
+                _normalize(
+                    projection.table.padded_blocks[symbol].astype(np.float32),
+                    smoothers[symbol],
+                    table.padded_blocks[symbol],
+                )
             ancestors = counts.ancestors(cycles)[self.first_tag :]
             weights = [np.maximum(total, _TINY) for total in totals[self.first_tag :]]
             shares = [w / np.bincount(a, w)[a] for a, w in zip(ancestors, weights, strict=True)]
@@ -186,6 +210,7 @@ def _normalize(counts, smoother, out) -> None:
 
 def _smoother(codes: NDArray[np.int64], rate: float, kinship: float) -> NDArray[np.float32]:
     from shabaka.grammar.substate_table import padded
+
     distance = np.frexp(codes[:, None] ^ codes)[1]
     if kinship == 1:
         others = ((distance > 0) & (distance < distance.max())).astype(float)

@@ -18,7 +18,9 @@ class Guesser:
     rate: float
     damping: float
 
-    def fit(self, examples: NDArray[np.int32], targets: Floats, prior: Floats, weights: Floats) -> None:
+    def fit(
+        self, examples: NDArray[np.int32], targets: Floats, prior: Floats, weights: Floats
+    ) -> None:
         random = np.random.default_rng(0)
         order = np.concatenate([random.permutation(len(examples)) for _ in range(self.epochs)])
         weights[:] = 0

@@ -28,7 +28,9 @@ class Level:
     ancestors: NDArray[np.int32]
     shares: NDArray[np.float32]
 
-    def latent_pass(self, backbone: Backbone, lexicon: kernels.SubstateScorer) -> kernels.LatentPass:
+    def latent_pass(
+        self, backbone: Backbone, lexicon: kernels.SubstateScorer
+    ) -> kernels.LatentPass:
         table = kernels.RuleTable(
             backbone.rules, self.substates, self.row_starts, self.rows, self.values
         )
@@ -64,7 +66,9 @@ class LatentGrammar:
     def substates(self) -> NDArray[np.int32]:
         return self.levels[-1].substates
 
-    def scorer(self, backbone: Backbone, lexicon: Lexicon, tags: kernels.TagScorer) -> kernels.SubstateScorer:
+    def scorer(
+        self, backbone: Backbone, lexicon: Lexicon, tags: kernels.TagScorer
+    ) -> kernels.SubstateScorer:
         return kernels.SubstateScorer(
             tags,
             self.substates[backbone.first_tag :],

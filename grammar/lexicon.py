@@ -44,6 +44,12 @@ class Vocabulary:
     def features(self, key: str) -> list[str]:
         return word_features(key, self.usual_tag)
 
+    def common_letters(self) -> set[str]:
+        """The letters that tell the treebank's script, from a sample of its words."""
+        sample = "".join(self.words[:: 1 + len(self.words) // 1000])
+        counts = Counter(filter(str.isalpha, sample))
+        return {letter for letter, count in counts.items() if count > counts.total() / 100}
+
     @property
     def tag_prior(self) -> NDArray[np.float32]:
         prior = aligned_zeros(padded(len(self.tag_counts)))
@@ -101,7 +107,10 @@ class Lexicon:
     def from_section(cls, section: Section, tags: int) -> Lexicon:
         words, features = section.strings("words"), section.strings("features")
         entries = section.array("entries", np.int32, (None, 3))
-        require((entries >= [0, 0, 1]).all() and (entries[:, :2] < [tags, len(words)]).all(), "wrong entry")
+        require(
+            (entries >= [0, 0, 1]).all() and (entries[:, :2] < [tags, len(words)]).all(),
+            "wrong entry",
+        )
         return cls(
             Vocabulary(words, entries),
             dict(zip(features, range(len(features)), strict=True)),
@@ -123,7 +132,10 @@ def train_lexicon(
     numbers = {name: i for i, name in enumerate(n for n, c in counts.items() if c >= least)}
     width = max(map(len, described))
     examples = np.array(
-        [[numbers.get(name, -1) for name in names] + [-1] * (width - len(names)) for names in described],
+        [
+            [numbers.get(name, -1) for name in names] + [-1] * (width - len(names))
+            for names in described
+        ],
         np.int32,
     )
 

@@ -20,7 +20,7 @@ class Preparation:
     keep_diacritics: bool = False
     fold_alif: bool = True
     fold_hamza: bool = False
-    tag_set: Literal["full", "bies", "bies+det"] = "bies+det"
+    tag_set: Literal["full", "bies", "bies+det"] = "full"
     function_tags: tuple[str, ...] = ()
     binarization: Literal["left", "right"] = "left"
     horizontal: int = 0
@@ -52,7 +52,9 @@ class Preparation:
 
         def visit(node: Tree, children: list[Tree | None]) -> Tree | None:
             if node.form is not None:
-                return None if node.label == EMPTY_TAG else Tree(self.tag(node.label), [], node.form)
+                return (
+                    None if node.label == EMPTY_TAG else Tree(self.tag(node.label), [], node.form)
+                )
             kept = [child for child in children if child]
             return Tree(self.phrase(node.label), kept) if kept else None
 

@@ -39,7 +39,9 @@ class Grammar:
     @classmethod
     def from_section(cls, section: Section) -> Grammar:
         backbone = Backbone.from_section(section.parts["backbone"])
-        factors = [LatentGrammar.from_section(part) for part in section.parts["factors"].parts.values()]
+        factors = [
+            LatentGrammar.from_section(part) for part in section.parts["factors"].parts.values()
+        ]
         require(factors, "there is no grammar")
         return cls(
             Preparation.from_json(section.meta["preparation"]),

@@ -15,15 +15,15 @@ class TrainingSettings:
     grammars: int = 1
     seed: int = 0
 
-    split_iterations: int = 50
-    merge_iterations: int = 20
-    smooth_iterations: int = 10
-    split_noise: float = 0.01
+    split_iterations: int = 20
+    merge_iterations: int = 8
+    smooth_iterations: int = 5
+    split_noise: float = 0.2
     merged_share: float = 0.5  # Berkeley
-    rule_smoothing: float = 0.01
+    rule_smoothing: float = 0.03
     word_smoothing: float = 0.1
     early_smoothing: float = 0
-    kinship: float = 1
+    kinship: float = 0.5
     # A pair of child substates is dropped when its expected count falls below this.
     least_count: float = 1e-4
     compaction_period: int = 10

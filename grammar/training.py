@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass, field
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from shabaka.grammar.corpus import Corpus
 from shabaka.grammar.counts import Counts
 from shabaka.grammar.estimation import Estimator, Map, TrainingSet
+from shabaka.grammar.history import Cycle
 from shabaka.grammar.latent import LatentGrammar
 from shabaka.grammar.preparation import Preparation
 from shabaka.grammar.product import Grammar
@@ -23,16 +23,6 @@ from shabaka.grammar.settings import TrainingSettings
 from shabaka.storage.checkpoint import Checkpoint
 from shabaka.storage.section import Section
 from shabaka.treebank.tree import Tree
-
-
-class Cycle(NamedTuple):
-    """The outcome of one cycle of one grammar, both counted from 1."""
-
-    grammar: int
-    cycle: int
-    substates: int
-    likelihood: float  # of the training trees, as a natural logarithm
-    dev_score: float | None
 
 
 class Dev(NamedTuple):
@@ -83,7 +73,9 @@ def train_grammar(
     state = _State(Counts.unsplit(corpus))
     checkpoint = None
     if checkpoint_path:
-        checkpoint = Checkpoint(checkpoint_path, corpus.identity(), preparation, settings, dev and dev.identity)
+        checkpoint = Checkpoint(
+            checkpoint_path, corpus.identity(), preparation, settings, dev and dev.identity
+        )
         state = checkpoint.load(lambda section: _State.from_section(section, corpus)) or state
     for cycle in state.history:
         report(cycle)
@@ -97,13 +89,17 @@ def train_grammar(
             return Grammar(preparation, corpus.backbone, probabilities, data.lexicon, factors)
 
         numbers = range(1, settings.cycles + 1) or [0]
-        steps = [(grammar, cycle) for grammar in range(1, settings.grammars + 1) for cycle in numbers]
+        steps = [
+            (grammar, cycle) for grammar in range(1, settings.grammars + 1) for cycle in numbers
+        ]
         for grammar, number in steps[len(state.history) :]:
             start = state.counts if number > 1 else Counts.unsplit(corpus)
-            estimator = _run_cycle(data, start, np.random.default_rng([settings.seed, grammar, number]))
+            estimator = _run_cycle(
+                data, start, np.random.default_rng([settings.seed, grammar, number])
+            )
             factor = estimator.grammar()
             score = dev.score(product([factor])) if dev else None
-            earlier = [cycle.dev_score or 0 for cycle in state.history if cycle.grammar == grammar]
+            earlier = [cycle.dev_f1 or 0 for cycle in state.history if cycle.grammar == grammar]
             if score is None or score >= max(earlier, default=score):
                 state.factors[grammar - 1 :] = [factor]
             state.counts = estimator.counts
@@ -119,7 +115,9 @@ def train_grammar(
 def _run_cycle(data: TrainingSet, counts: Counts, random: np.random.Generator) -> Estimator:
     settings = data.settings
     if settings.cycles:
-        estimator = Estimator(data, counts.split(random, settings.split_noise), settings.early_smoothing)
+        estimator = Estimator(
+            data, counts.split(random, settings.split_noise), settings.early_smoothing
+        )
         estimator.iterate(settings.split_iterations)
         estimator = Estimator(data, estimator.merged(), settings.early_smoothing)
         estimator.iterate(settings.merge_iterations)

@@ -8,11 +8,22 @@ from typing import NamedTuple, Protocol
 from shabaka.treebank.sentence import Role
 
 
+class Reading(NamedTuple):
+    """What an analyzer says of a word, beyond where to split it. All but `tags` is of its base."""
+
+    tags: tuple[str | None, ...]  # the UPOS of each token
+    lemma: str | None = None
+    feats: tuple[tuple[str, str], ...] = ()  # under CamelParser's keys
+    misc: tuple[tuple[str, str], ...] = ()  # Diac, Root, Pattern, Gloss
+    score: float = 0.0  # a natural logarithm, against the word's other readings
+
+
 class Analysis(NamedTuple):
     """The restored tokens of one word. Those around the one at index `base` are clitics."""
 
     forms: tuple[str, ...]
     base: int = 0
+    readings: tuple[Reading, ...] = ()  # best first
 
     def role(self, index: int) -> Role:
         if index == self.base:

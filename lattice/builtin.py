@@ -22,7 +22,7 @@ class BuiltinAnalyzer:
             return [Analysis((word,))]
         found: dict[tuple[str, ...], Analysis] = {}
         for analysis in apply_rules(word):
-            forms, base = analysis
+            forms, base = analysis.forms, analysis.base
             if len(forms) == 1:
                 for form in (word, *self.lexicon.restored[word]):
                     found[form,] = Analysis((form,))
@@ -38,7 +38,7 @@ class BuiltinAnalyzer:
 
     def _is_plausible(self, analysis: Analysis) -> bool:
         """Rare proclitics that look like the start of many words need a known host."""
-        forms, base = analysis
+        forms, base = analysis.forms, analysis.base
         is_rare = base > 0 and (forms[0] == QUESTION or forms[base - 1] in GLUED_PARTICLES)
         return not is_rare or fold(forms[base]) in self.lexicon.tags
 

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
-from shabaka.treebank.sentence import Role
+from shabaka.treebank.sentence import Role, Sentence, Token, Word
 
 if TYPE_CHECKING:
     import networkx
@@ -48,6 +50,19 @@ class Lattice:
         """The lattice with one path, each token a word."""
         return cls([Arc(i, i + 1, form, 0.0, i, 0, len(form)) for i, form in enumerate(forms)])
 
+    @classmethod
+    def from_sentence(cls, sentence: Sentence) -> Lattice:
+        """The lattice whose one path is the sentence's tokens, with their XPOS as tags."""
+        arcs: list[Arc] = []
+        for number, word in enumerate(sentence.words):
+            origin = word.tokens[0].start or 0
+            for token in word.tokens:
+                start, end, node = (token.start or 0) - origin, (token.end or 0) - origin, len(arcs)
+                arcs.append(
+                    Arc(node, node + 1, token.form, 0.0, number, start, end, token.role, token.xpos)
+                )
+        return cls(arcs)
+
     def best_path(self) -> list[Arc]:
         """The path of greatest weight; of equal ones, that whose arcs come first."""
         best: dict[int, tuple[float, Arc | None]] = {self.last_node: (0.0, None)}
@@ -71,3 +86,19 @@ class Lattice:
             fields = arc._asdict()
             graph.add_edge(fields.pop("source"), fields.pop("target"), **fields)
         return graph
+
+
+def words_on_path(words: Sequence[Word], path: Sequence[Arc]) -> list[Word]:
+    """The words with the tokens of a path through their lattice."""
+    chosen = []
+    for index, arcs in groupby(path, attrgetter("word")):
+        word = words[index]
+        origin = word.tokens[0].start
+        tokens = [
+            Token(arc.form, role=arc.role)
+            if origin is None
+            else Token(arc.form, origin + arc.start, origin + arc.end, arc.role)
+            for arc in arcs
+        ]
+        chosen.append(Word(word.form, tokens, word.space_after))
+    return chosen

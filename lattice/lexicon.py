@@ -100,7 +100,7 @@ class Table:
 
 def encode(analysis: Analysis) -> str:
     """Each proclitic before a ">", then the base, then each enclitic after a "<"."""
-    forms, base = analysis
+    forms, base = analysis.forms, analysis.base
     return ">".join([*forms[:base], "<".join(forms[base:])])
 
 

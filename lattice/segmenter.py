@@ -5,8 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import groupby
-from operator import attrgetter
 from typing import NamedTuple
 
 from shabaka.lattice.analysis import Analysis, Analyzer
@@ -31,7 +29,7 @@ from shabaka.lattice.weights import train_weights
 from shabaka.storage.section import Section, require
 from shabaka.treebank.arabic import normalize_alif
 from shabaka.treebank.clitics import tile
-from shabaka.treebank.sentence import Sentence, Token, Word
+from shabaka.treebank.sentence import Sentence, Word
 
 # Weights mean nothing without the features that they were trained on.
 _VERSION = 1
@@ -164,16 +162,3 @@ def _path(written: str, analysis: Analysis) -> Path:
     forms = analysis.forms
     spans = tile(written, forms) if len(forms) > 1 else [(0, len(written))]
     return tuple(Piece(forms[i], *span, analysis.role(i)) for i, span in enumerate(spans))
-
-
-def apply_path(sentence: Sentence, path: Sequence[Arc]) -> None:
-    """Replace the tokens of each word by those of a path through the sentence's lattice."""
-    for index, arcs in groupby(path, attrgetter("word")):
-        word = sentence.words[index]
-        origin = word.tokens[0].start
-        word.tokens = [
-            Token(arc.form, role=arc.role)
-            if origin is None
-            else Token(arc.form, origin + arc.start, origin + arc.end, arc.role)
-            for arc in arcs
-        ]

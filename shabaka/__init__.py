@@ -1,1 +1,29 @@
 """Joint segmentation and parsing of raw Arabic."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from shabaka.grammar.decoding import Request
+    from shabaka.pipeline import Parser, load
+    from shabaka.result import ParsedSentence
+    from shabaka.storage.section import ModelError
+    from shabaka.treebank.errors import InputError
+
+__all__ = ["InputError", "ModelError", "ParsedSentence", "Parser", "Request", "load"]
+
+_MODULES = {
+    "InputError": "treebank.errors",
+    "ModelError": "storage.section",
+    "ParsedSentence": "result",
+    "Parser": "pipeline",
+    "Request": "grammar.decoding",
+    "load": "pipeline",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # Lazy, so that the command line can set numpy up before it is imported.
+    if name not in _MODULES:
+        raise AttributeError(f"module 'shabaka' has no attribute {name!r}")
+    return getattr(import_module(f"shabaka.{_MODULES[name]}"), name)

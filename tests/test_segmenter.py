@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from shabaka.lattice.lattice import words_on_path
 from shabaka.lattice.loglinear import Examples
 from shabaka.lattice.morphology import describe
 from shabaka.lattice.normalization import clean
 from shabaka.lattice.rules import apply_rules
-from shabaka.lattice.segmenter import Segmenter, apply_path
+from shabaka.lattice.segmenter import Segmenter
 from shabaka.lattice.settings import SETTINGS
 from shabaka.storage.section import ModelError, pack_strings
 from shabaka.treebank.clitics import infer_roles, join_tokens
@@ -44,7 +45,7 @@ def gold(line):
 
 def parse(segmenter, text, offset=0):
     (sentence,) = segmenter.split(text, offset, "line")
-    apply_path(sentence, segmenter.lattice(sentence).best_path())
+    sentence.words = words_on_path(sentence.words, segmenter.lattice(sentence).best_path())
     return sentence
 
 
@@ -198,7 +199,7 @@ def test_accuracy_on_unseen_documents(corpora):
     right = []
     for sentence in sentences[350:]:
         expected = [[clean(token.form) for token in word.tokens] for word in sentence.words]
-        apply_path(sentence, trained.lattice(sentence).best_path())
+        sentence.words = words_on_path(sentence.words, trained.lattice(sentence).best_path())
         found = [[token.form for token in word.tokens] for word in sentence.words]
         right += map(list.__eq__, expected, found)
     assert np.mean(right) > 0.96

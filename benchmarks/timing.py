@@ -1,0 +1,32 @@
+"""Whole-process timing, shared by the benchmarks."""
+
+import os
+import shlex
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+SHABAKA = [sys.executable, "-m", "shabaka"]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+
+
+def measure(command: Sequence[object], log: Path) -> Cost:
+    """Run a command to its end, with what it prints going to `log`."""
+    words = [str(word) for word in command]
+    print(shlex.join(words), file=sys.stderr)
+    with log.open("w") as output:
+        start = time.perf_counter()
+        process = subprocess.Popen(words, stdout=output, stderr=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+    if status:
+        sys.exit(f"the command failed; see {log}")
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)

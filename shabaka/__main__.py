@@ -1,0 +1,3 @@
+from shabaka.cli import main
+
+main()

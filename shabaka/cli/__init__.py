@@ -1,0 +1,54 @@
+"""The command line: one module a command."""
+
+import gc
+import os
+import sys
+from importlib import import_module
+
+import click
+
+_COMMANDS = ("parse", "lattice", "train", "convert", "info", "export")
+
+
+class _Commands(click.Group):
+    """Imports only the command that is run, and turns bad input into one message."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = import_module(f"shabaka.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        from shabaka.storage.section import ModelError
+        from shabaka.treebank.errors import InputError
+
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # Click ends quietly.
+        except (InputError, ModelError) as error:
+            message = str(error)
+        except OSError as error:
+            message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        click.echo(f"shabaka: {message}", err=True)
+        sys.exit(2)
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True}
+)
+@click.version_option(package_name="shabaka")
+def shabaka() -> None:
+    """Segment and parse raw Arabic, jointly."""
+
+
+def main() -> None:
+    # No command gains from BLAS threads, and starting them slows numpy's import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Trees have no cycles, so frequent searches for some are wasted.
+    gc.set_threshold(200_000, 100, 100)
+    shabaka(prog_name="shabaka")

@@ -1,0 +1,68 @@
+"""`shabaka convert`"""
+
+import click
+
+from shabaka.cli import common
+from shabaka.conversion import with_brackets, with_catib
+from shabaka.model import Model
+from shabaka.treebank.conllu import format_conllu
+from shabaka.treebank.conllx import format_conllx
+from shabaka.treebank.reading import ReadOptions
+from shabaka.treebank.scripts import Script
+from shabaka.treebank.sentence import Sentence
+from shabaka.treebank.words import marked_form, spell
+
+
+@click.command("convert")
+@common.files_argument
+@common.output_option
+@click.option(
+    "--to",
+    "target",
+    type=click.Choice(["conllu", "conllx", "brackets", "lines", "tokens"]),
+    default="conllu",
+    help="CATiB dependencies, brackets, or one sentence a line, raw or segmented.",
+)
+@click.option(
+    "--model",
+    metavar="FILE",
+    help="Write brackets as this model's parser gives them: no traces, and its tags.",
+)
+@common.documents_option
+@common.raw_option
+@common.skip_option
+@common.encoding_option
+@common.script_option
+def command(
+    files: tuple[str, ...],
+    output: str,
+    target: str,
+    model: str | None,
+    documents: str | None,
+    raw: str | None,
+    skip_malformed: bool,
+    encoding: str,
+    script: Script | None,
+) -> None:
+    """Convert a treebank: brackets or UD to CATiB, CATiB or UD to brackets, any to text."""
+    if model and target != "brackets":
+        raise click.UsageError("--model needs --to brackets")
+    preparation = Model.load(model).grammar.preparation if model else None
+    options = ReadOptions(encoding, skip_malformed, documents, raw, script, target == "brackets")
+    treebank = common.read_reporting(files, options)
+
+    def text(number: int, sentence: Sentence) -> str:
+        if target == "lines":
+            return f"{sentence.text or spell(sentence.words)}\n"
+        if target == "tokens":
+            return " ".join("_".join(marked_form(t).split()) for t in sentence.tokens) + "\n"
+        if target == "brackets":
+            tree = with_brackets(sentence, treebank.kind).tree
+            return f"{(preparation.clean(tree) if preparation and tree else tree) or ''}\n"
+        sentence.id = sentence.id or str(number)
+        catib = with_catib(sentence, treebank.kind)
+        return format_conllu(catib) if target == "conllu" else format_conllx(catib)
+
+    with common.writer(output, [*files, model, documents, raw]) as write:
+        for number, sentence in enumerate(treebank.sentences, 1):
+            write(text(number, sentence))
