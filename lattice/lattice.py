@@ -8,6 +8,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
+from shabaka.lattice.analysis import Reading
 from shabaka.treebank.sentence import Role, Sentence, Token, Word
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ class Arc(NamedTuple):
 
     `weight` is a natural logarithm; those of a path add up. `word` indexes the words of
     the sentence. `start` and `end` are character offsets from the start of that word.
+    `tag` is the user's. The fields after it are the segmenter's predictions for this token.
     """
 
     source: int
@@ -30,6 +32,12 @@ class Arc(NamedTuple):
     end: int = 0
     role: Role = Role.BASE
     tag: str | None = None
+    upos: str | None = None
+    xpos: str | None = None  # only from a treebank that has no UPOS
+    feats: tuple[tuple[str, str], ...] = ()
+    hint: str = ""  # a coarse label of the tag and features, for the grammar
+    spelling: str | None = None  # the treebank's own, where it differs from `form`
+    reading: Reading | None = None  # an outside analyzer's, on the base of a word
 
 
 @dataclass(slots=True)
@@ -88,17 +96,27 @@ class Lattice:
         return graph
 
 
-def words_on_path(words: Sequence[Word], path: Sequence[Arc]) -> list[Word]:
-    """The words with the tokens of a path through their lattice."""
+def words_on_path(
+    words: Sequence[Word], path: Sequence[Arc], treebank_spelling: bool = False
+) -> list[Word]:
+    """The words with the tokens of a path through their lattice, and what is predicted of them.
+
+    Forms are undiacritized unless `treebank_spelling` is set. XPOS is left to the tree.
+    """
     chosen = []
     for index, arcs in groupby(path, attrgetter("word")):
         word = words[index]
-        origin = word.tokens[0].start
-        tokens = [
-            Token(arc.form, role=arc.role)
-            if origin is None
-            else Token(arc.form, origin + arc.start, origin + arc.end, arc.role)
-            for arc in arcs
-        ]
+        tokens = [_token(arc, word.tokens[0].start, treebank_spelling) for arc in arcs]
         chosen.append(Word(word.form, tokens, word.space_after))
     return chosen
+
+
+def _token(arc: Arc, origin: int | None, treebank_spelling: bool) -> Token:
+    form = (treebank_spelling and arc.spelling) or arc.form
+    token = Token(form, role=arc.role, upos=arc.upos, feats=dict(arc.feats))
+    if origin is not None:
+        token.start, token.end = origin + arc.start, origin + arc.end
+    if arc.reading:
+        token.lemma, token.misc = arc.reading.lemma, dict(arc.reading.misc)
+        token.feats = dict(arc.reading.feats) | token.feats
+    return token

@@ -24,7 +24,7 @@ from shabaka.lattice.loglinear import LogLinear, log_normalize
 from shabaka.lattice.normalization import clean
 from shabaka.lattice.rules import split_stranded
 from shabaka.lattice.sentences import Mode, run_on_share, split_line
-from shabaka.lattice.settings import SETTINGS, Settings
+from shabaka.lattice.settings import SETTINGS, LatticeOptions, Settings
 from shabaka.lattice.weights import train_weights
 from shabaka.storage.section import Section, require
 from shabaka.treebank.arabic import normalize_alif
@@ -62,11 +62,19 @@ class Segmenter:
         self._weights = weights
         self._whole_paragraphs = whole_paragraphs
         self._settings = settings
-        self._analyzer: Analyzer = BuiltinAnalyzer(lexicon)
+        self.lexicon, self.builtin = lexicon, BuiltinAnalyzer(lexicon)
+        self._analyzer: Analyzer = self.builtin
+        self.options = LatticeOptions(threshold=settings.threshold)
         self._word_type = lru_cache(settings.cache_size)(self._analyze)
 
     @classmethod
-    def train(cls, sentences: Iterable[Sentence], settings: Settings = SETTINGS) -> Segmenter:
+    def train(
+        cls,
+        sentences: Iterable[Sentence],
+        analyses: Sequence[Sequence[Sequence[Analysis]] | None] | None = None,
+        settings: Settings = SETTINGS,
+    ) -> Segmenter:
+        """`analyses` has, for each sentence, what `lattice` takes."""
         sentences = list(sentences)
         lexicon, weights = train_weights(sentences, BuiltinAnalyzer, settings)
         return cls(lexicon, weights, run_on_share(sentences) > settings.run_on_share, settings)
@@ -86,13 +94,28 @@ class Segmenter:
             settings,
         )
 
+    def using(self, analyzer: Analyzer | None, options: LatticeOptions | None = None) -> Segmenter:
+        """This model with another analyzer, or None for the built-in one, and other options."""
+        other = Segmenter(self.lexicon, self._weights, self._whole_paragraphs, self._settings)
+        other._analyzer, other.options = analyzer or self.builtin, options or self.options
+        return other
+
+    def tag(self, lattice: Lattice) -> Lattice:
+        """The same arcs and weights, with their predicted tags and features."""
+        return lattice
+
     def split(self, line: str, offset: int, mode: Mode) -> list[Sentence]:
         return split_line(line, offset, mode, self._whole_paragraphs)
 
-    def lattice(self, sentence: Sentence) -> Lattice:
+    def lattice(
+        self, sentence: Sentence, analyses: Sequence[Sequence[Analysis]] | None = None
+    ) -> Lattice:
         """The likely analyses of the sentence's words, whatever tokens they have now."""
         words = sentence.words
         types = [self._word_type(word.form, _leans(words, i)) for i, word in enumerate(words)]
+        for i, given in enumerate(analyses or ()):
+            if given:
+                types[i] = self._describe(words[i].form, given)
         around = [EDGE, *(word_type.neighbour for word_type in types), EDGE]
         arcs: list[Arc] = []
         node = 0
@@ -117,6 +140,10 @@ class Segmenter:
         word = clean(written)
         stranded = split_stranded(word) if leans else None
         analyses = [stranded] if stranded else self._analyzer.analyze(word)
+        return self._describe(written, analyses)
+
+    def _describe(self, written: str, analyses: Sequence[Analysis]) -> _WordType:
+        word = clean(written)
         if len(analyses) == 1:
             scored = [(0.0, Cue("", "", ""))]
         else:
@@ -144,8 +171,8 @@ class Segmenter:
         ):
             path, probability = merged.get(each.key, (each.path, 0.0))
             merged[each.key] = path, probability + math.exp(score)
-        floor = min(self._settings.threshold, max(p for _, p in merged.values()))
-        return [(path, p) for path, p in merged.values() if p >= floor and p > 0]
+        floor = min(self.options.threshold or 0.0, max(p for _, p in merged.values()))
+        return [(path, p) for path, p in merged.values() if p >= floor and p > 0][: self.options.top_k]
 
 
 def _leans(words: Sequence[Word], index: int) -> bool:

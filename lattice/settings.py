@@ -1,6 +1,31 @@
 """The tuned constants of segmentation."""
 
 from dataclasses import dataclass
+from typing import Literal, get_args
+
+from shabaka.treebank.errors import InputError
+
+Weights = Literal["contextual", "unigram", "unweighted"]
+
+
+@dataclass(frozen=True, slots=True)
+class LatticeOptions:
+    """How a lattice is weighted and pruned. None turns a kind of pruning off."""
+
+    weights: Weights = "contextual"
+    # The most analyses that a word keeps.
+    top_k: int | None = None
+    # The least posterior of an analysis that is kept. Half of 1%, so that a rival at 1%
+    # stays; docs/segmentation.md has coverage and size at other values.
+    threshold: float | None = 0.005
+
+    def __post_init__(self) -> None:
+        if self.weights not in get_args(Weights):
+            raise InputError(f"{self.weights!r} is not one of {', '.join(get_args(Weights))}")
+        if self.top_k is not None and self.top_k < 1:
+            raise InputError(f"a word cannot keep {self.top_k} analyses; give 1 or more")
+        if self.threshold is not None and not 0 <= self.threshold <= 1:
+            raise InputError(f"the threshold {self.threshold} is no probability; give 0 to 1")
 
 
 @dataclass(frozen=True, slots=True)
