@@ -160,7 +160,7 @@ def neighbour(word: str, lexicon: Lexicon) -> Neighbour:
     key = fold(word)
     if not (seen := lexicon.analyses[key]):
         return Neighbour("?", "?" + key[:2] if key.startswith(("ال", "وا")) else "?", key[-1])
-    forms, base = decode(_commonest(seen))
+    forms, base, _ = decode(_commonest(seen))
     host = fold(forms[base])
     kind = f"{_commonest(lexicon.tags[host])} {first_letter(host)}"
     return Neighbour(key, f"{forms[0] if base else ''} {kind}", f"{kind} {base + 1 < len(forms)}")
