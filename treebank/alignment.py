@@ -87,23 +87,26 @@ def align_sentences(
         yield replace(sentence, words=aligned.words, text=aligned.text)
 
 
-def _key(text: str) -> str:
+def spelling_key(text: str) -> str:
+    """The text without the distinctions in which a treebank may depart from its source."""
     return _IGNORED.sub("", strip_diacritics(text)).translate(_FOLD)
 
 
 def _match_word(chunk: str, forms: Sequence[str]) -> tuple[int, int]:
     """How many tokens make up the first word of the chunk, and the length of that word."""
-    key = _key(chunk)
+    key = spelling_key(chunk)
     for count in range(1, len(forms) + 1):
         for spelling in (join_tokens(forms[:count]), "".join(forms[:count])):
-            size = len(_key(spelling))
-            if key.startswith(_key(spelling)) and _ends_word(key, size):
+            size = len(spelling_key(spelling))
+            if key.startswith(spelling_key(spelling)) and _ends_word(key, size):
                 # The pronoun "my" leaves no letter of its own after another ya.
-                merged = forms[count : count + 1] == ["ي"] and _key(forms[count - 1])[-1:] == "ي"
+                merged = (
+                    forms[count : count + 1] == ["ي"] and spelling_key(forms[count - 1])[-1:] == "ي"
+                )
                 return count + merged, _written_length(chunk, key, size)
     size = next((size for size in range(1, len(key)) if _ends_word(key, size)), len(key))
     candidates = [
-        (SequenceMatcher(None, key[:size], _key("".join(forms[:count]))).ratio(), count)
+        (SequenceMatcher(None, key[:size], spelling_key("".join(forms[:count]))).ratio(), count)
         for count in range(1, len(forms) + 1)
         if count == 1 or is_arabic(forms[count - 1])
     ]

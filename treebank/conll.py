@@ -54,7 +54,7 @@ def _parse_block(lines: list[tuple[int, str]], file: str) -> Block:
     for number, line in lines:
         line = line.lstrip()
         if line[0] == "#":
-            _add_comment(block.comments, line[1:].strip())
+            add_comment(block.comments, line[1:].strip())
             continue
         row = line.split("\t")
         if len(row) != COLUMNS or " " in line or "" in row:
@@ -99,7 +99,7 @@ def _cleaned(row: list[str], place: Place) -> list[str]:
     return [cell or "_" for cell in row]
 
 
-def _add_comment(comments: dict[str, str | None], comment: str) -> None:
+def add_comment(comments: dict[str, str | None], comment: str) -> None:
     key, equals, value = comment.partition("=")
     if equals and key.strip() not in comments:
         comments[key.strip()] = value.strip()

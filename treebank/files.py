@@ -6,11 +6,13 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 
 from shabaka.treebank.errors import InputError, Place
 
 FilePath = str | os.PathLike[str]
+NumberedLines = Iterator[tuple[int, str]]
 
 # Text is decoded a block at a time, so an exception would not tell the line. Bad bytes
 # become a lone surrogate instead, which no good text holds.
@@ -57,15 +59,23 @@ def read_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[str]:
             raise InputError(message, Place(name)) from None
 
 
-def numbered_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+def numbered_lines(path: FilePath, encoding: str = "utf-8") -> NumberedLines:
     return number_lines(read_lines(path, encoding))
 
 
-def number_lines(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+def number_lines(lines: Iterable[str]) -> NumberedLines:
     """Lines with their numbers, less line ends and byte order marks."""
     for number, line in enumerate(lines, 1):
         # Joined files have marks in the middle too.
         yield number, line.lstrip("\ufeff").rstrip("\r\n")
+
+
+def first_content(lines: NumberedLines) -> tuple[str, NumberedLines]:
+    """The first line that is not blank, which tells a file's format, and the lines from it on."""
+    for number, line in lines:
+        if line.strip():
+            return line.strip(), chain([(number, line.lstrip())], lines)
+    return "", lines
 
 
 def _wrong_encoding(encoding: str, place: Place) -> InputError:

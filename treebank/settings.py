@@ -16,6 +16,15 @@ class ReadingSettings(NamedTuple):
     least_similarity: float = 0.6
     # Lines of raw text in a row that may lack a tree: more than a news story has.
     most_extra_lines: int = 100
+    # A sentence of 400 words with 100 tagged arcs for each has two fifths of this.
+    most_lattice_arcs: int = 100_000
+    # Of a word's paths in a lattice file. CAMeL's database gives a word 11 splits at most.
+    most_word_paths: int = 100
+    # As a natural logarithm this is far past any probability, and sums of it stay finite.
+    largest_weight: float = 1e6
+    # Nats for each unit of MADAMIRA's score, which runs from 0 to about 1 over 14 features.
+    # Set so that a wrong feature costs about 2 nats; not tuned, for want of real output.
+    madamira_nats: float = 30
 
 
 SETTINGS = ReadingSettings()

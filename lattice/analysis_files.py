@@ -1,0 +1,141 @@
+"""An outside analyzer's output for a treebank's text, aligned to the treebank's words."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from heapq import nlargest
+from itertools import chain, groupby
+from operator import attrgetter, itemgetter
+from typing import NamedTuple
+
+from shabaka.lattice.analysis import Analysis, Reading
+from shabaka.lattice.graph import distinct_paths
+from shabaka.lattice.lattice import Arc
+from shabaka.lattice.madamira import AnalyzedSentence, is_madamira, read_madamira
+from shabaka.lattice.normalization import clean
+from shabaka.lattice.reading import read_lattices
+from shabaka.treebank.alignment import spelling_key
+from shabaka.treebank.arabic import is_arabic
+from shabaka.treebank.errors import InputError, Place
+from shabaka.treebank.files import FilePath, file_name, first_content, numbered_lines
+from shabaka.treebank.sentence import Role, Sentence
+from shabaka.treebank.settings import SETTINGS
+
+_REMEDY = "give --analyses the analyzer's output for `shabaka convert --to lines` of this treebank"
+
+
+class _Unit(NamedTuple):
+    """A word of either side. Only its letters and digits, in `key`, are compared."""
+
+    key: str
+    form: str
+    place: Place | None
+    analyses: list[Analysis]
+
+
+def load_analyses(
+    path: FilePath, sentences: Sequence[Sentence], encoding: str = "utf-8"
+) -> list[list[list[Analysis]]]:
+    """For each word of each sentence, the file's analyses, best first and not yet normalized.
+
+    The file is MADAMIRA's, or lattices. Its sentence breaks and punctuation do not matter. A word
+    that it has in several parts gets one analysis, of their first choices. A word that it does
+    not know, or has only as part of a longer one, gets none.
+    """
+    found: list[list[list[Analysis]]] = [[[] for _ in sentence.words] for sentence in sentences]
+    gold = list(_units(map(AnalyzedSentence, sentences, found)))
+    theirs = list(_units(_read(path, encoding)))
+    wanted, offered = ([i for i, unit in enumerate(side) if unit.key] for side in (gold, theirs))
+    i = j = 0
+    while i < len(wanted) and j < len(offered):
+        ours, other = gold[wanted[i]], theirs[offered[j]]
+        words, parts = _common_stretch(gold, wanted, i, theirs, offered, j) or (0, 0)
+        if not words:
+            if SequenceMatcher(None, ours.key, other.key).ratio() < SETTINGS.least_similarity:
+                message = f"{other.form!r} stands where {ours.place} has {ours.form!r}; {_REMEDY}"
+                raise InputError(message, other.place)
+            words = parts = 1
+        if words == 1 and (parts > 1 or _marks(ours.form) == _marks(other.form)):
+            ours.analyses.extend(_joined(theirs[offered[j] : offered[j + parts - 1] + 1]))
+        i, j = i + words, j + parts
+    if i < len(wanted):
+        ours = gold[wanted[i]]
+        message = f"the file ends before {ours.form!r} of {ours.place}; {_REMEDY}"
+        raise InputError(message, Place(file_name(path)))
+    if j < len(offered):
+        other = theirs[offered[j]]
+        raise InputError(f"the treebank ends before {other.form!r}; {_REMEDY}", other.place)
+    return found
+
+
+def _units(analyzed: Iterator[AnalyzedSentence]) -> Iterator[_Unit]:
+    for sentence, analyses in analyzed:
+        for word, own in zip(sentence.words, analyses, strict=True):
+            key = "".join(filter(str.isalnum, spelling_key(clean(word.form))))
+            yield _Unit(key, word.form, sentence.place, own)
+
+
+def _marks(form: str) -> int:
+    return sum(not character.isalnum() for character in spelling_key(clean(form)))
+
+
+def _common_stretch(
+    gold: list[_Unit], wanted: list[int], i: int, theirs: list[_Unit], offered: list[int], j: int
+) -> tuple[int, int] | None:
+    """The fewest words of each side that spell the same characters from here on."""
+    ours, other, words, parts = gold[wanted[i]].key, theirs[offered[j]].key, 1, 1
+    while ours != other:
+        if other.startswith(ours) and i + words < len(wanted):
+            ours, other, words = gold[wanted[i + words]].key, other[len(ours) :], words + 1
+        elif ours.startswith(other) and j + parts < len(offered):
+            ours, other, parts = ours[len(other) :], theirs[offered[j + parts]].key, parts + 1
+        else:
+            return None
+    return words, parts
+
+
+def _joined(parts: list[_Unit]) -> list[Analysis]:
+    if len(parts) == 1:
+        return parts[0].analyses
+    choices = [part.analyses[0] if part.analyses else Analysis((part.form,)) for part in parts]
+    forms = tuple(chain.from_iterable(choice.forms for choice in choices))
+    # Letters before a number are its proclitics.
+    host = next((i for i, part in enumerate(parts) if not is_arabic(part.form)), 0)
+    return [Analysis(forms, sum(len(c.forms) for c in choices[:host]) + choices[host].base)]
+
+
+def _read(path: FilePath, encoding: str) -> Iterator[AnalyzedSentence]:
+    first, lines = first_content(numbered_lines(path, encoding))
+    if is_madamira(first):
+        yield from read_madamira(lines, file_name(path))
+        return
+    for sentence, lattice in read_lattices(lines, file_name(path)):
+        try:
+            arcs = distinct_paths(lattice).arcs
+        except InputError as error:
+            raise InputError(error.message, sentence.place) from None
+        words = groupby(arcs, attrgetter("word"))
+        yield AnalyzedSentence(sentence, [_best_analyses(list(own)) for _, own in words])
+
+
+def _best_analyses(arcs: list[Arc]) -> list[Analysis]:
+    """The paths through one word's arcs, by weight and then in the file's order."""
+    paths: dict[int, list[tuple[float, tuple[Arc, ...]]]] = defaultdict(list)
+    paths[max(arc.target for arc in arcs)] = [(0.0, ())]
+    for source, leaving in groupby(reversed(arcs), attrgetter("source")):
+        longer = [
+            (arc.weight + weight, (arc, *rest))
+            for arc in reversed(list(leaving))
+            for weight, rest in paths[arc.target]
+        ]
+        paths[source] = nlargest(SETTINGS.most_word_paths, longer, key=itemgetter(0))
+    ranked = paths[arcs[0].source]
+    analyses = []
+    for weight, path in ranked:
+        base = max((i for i, arc in enumerate(path) if arc.role is Role.BASE), default=0)
+        reading = path[base].reading or Reading(())
+        reading = reading._replace(tags=tuple(a.upos for a in path), score=weight - ranked[0][0])
+        analyses.append(Analysis(tuple(arc.form for arc in path), base, (reading,)))
+    return analyses

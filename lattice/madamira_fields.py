@@ -1,0 +1,122 @@
+"""From the fields of one of MADAMIRA's analyses to tokens and a reading."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from shabaka.lattice.analysis import Analysis, Reading
+from shabaka.lattice.normalization import clean
+from shabaka.lattice.rules import apply_rules
+from shabaka.treebank.arabic import from_buckwalter, is_arabic
+from shabaka.treebank.clitics import infer_roles
+from shabaka.treebank.sentence import Role
+from shabaka.treebank.tags import patb_features
+
+Fields = Mapping[str, str]
+
+_FEATURES = "pos prc3 prc2 prc1 prc0 enc0 asp vox mod gen num stt cas per"
+# By the part of speech, or else by its first part.
+_UPOS = {
+    name: upos
+    for upos, names in {
+        "NOUN": "noun",
+        "PROPN": "noun_prop",
+        "NUM": "noun_num digit",
+        "ADJ": "adj",
+        "ADV": "adv",
+        "PRON": "pron",
+        "DET": "pron_dem part_det",
+        "VERB": "verb",
+        "PART": "part",
+        "ADP": "prep",
+        "CCONJ": "conj",
+        "SCONJ": "conj_sub verb_pseudo",
+        "INTJ": "interj",
+        "PUNCT": "punc",
+    }.items()
+    for name in names.split()
+}
+_SUBJECT_PREFIX = re.compile(r"IV[123][MF]?[SDP]?")
+_INFLECTION = re.compile(r"NSUFF|CASE|[PIC]VSUFF_(?!DO)|EMPHATIC_NUN")
+_NULL_MORPHEME = re.compile(r"\(null\)|\[nll\]")
+# Before a clitic, the tag tells what these stand for.
+_RESTORED = {
+    ("at", "NSUFF_FEM_SG"): "ap",
+    ("mim", "PREP"): "min",
+    ("Eam", "PREP"): "Ean",
+    ("~a", "PRON_1S"): "ya",
+    ("~a", "POSS_PRON_1S"): "ya",
+}
+# A verb's vowel class, and the number that tells homographs apart.
+_LEMMA_SUFFIX = re.compile(r"(?<=.)(?:-[aiu\u064e-\u0650]*)?_\d+$")
+_ABSENT = ("0", "na")
+
+
+def analysis_from_fields(word: str, fields: Fields, score: float) -> Analysis:
+    """The tokens as MADAMIRA has them, diacritized and with the article apart, in Arabic script."""
+    upos = _upos(fields.get("pos"))
+    is_analyzed = is_arabic(word)
+    tokens = _tokens_from_morphemes(fields.get("bw", "")) if is_analyzed else [(word, upos)]
+    if tokens:
+        forms, tags = [form for form, _ in tokens], [tag for _, tag in tokens]
+        roles = infer_roles(forms, tags)
+        base = len(roles) - 1 - roles[::-1].index(Role.BASE)
+    else:
+        analysis = _split_by_features(clean(word), fields)
+        forms, tags, base = list(analysis.forms), [None] * len(analysis.forms), analysis.base
+    tags[base] = upos or tags[base]
+
+    script = from_buckwalter if is_analyzed else str
+    lemma = _LEMMA_SUFFIX.sub("", fields.get("lex") or fields.get("lemma", ""))
+    misc = {"Diac": script(fields.get("diac", "")), "Gloss": fields.get("gloss", "")}
+    reading = Reading(
+        tuple(tags),
+        script(lemma) or None,
+        tuple((key, fields[key]) for key in _FEATURES.split() if fields.get(key)),
+        tuple((key, value) for key, value in misc.items() if value),
+        score,
+    )
+    return Analysis(tuple(forms), base, (reading,))
+
+
+def _upos(part_of_speech: str | None) -> str | None:
+    if not part_of_speech:
+        return None
+    return _UPOS.get(part_of_speech) or _UPOS.get(part_of_speech.partition("_")[0], "X")
+
+
+def _tokens_from_morphemes(morphemes: str) -> list[tuple[str, str | None]]:
+    """Join each inflection in the `bw` field to its stem."""
+    tokens: list[tuple[str, str | None]] = []
+    prefix = ""
+    for piece in _NULL_MORPHEME.sub("", morphemes).split("+"):
+        morpheme, _, tag = piece.rpartition("/")
+        letters = from_buckwalter(_RESTORED.get((morpheme, tag), morpheme))
+        if _SUBJECT_PREFIX.fullmatch(tag):
+            prefix = letters
+        elif tokens and (_INFLECTION.match(tag) or not is_arabic(letters)):
+            tokens[-1] = tokens[-1][0] + letters, tokens[-1][1]
+        elif is_arabic(letters):
+            tokens.append((prefix + letters, _upos(patb_features(tag).get("pos"))))
+            prefix = ""
+    return tokens
+
+
+def _split_by_features(word: str, fields: Fields) -> Analysis:
+    """Without morphemes, the clitic rules find the split that has the clitics named."""
+    proclitics = sum(fields.get(key, "0") not in _ABSENT for key in ("prc3", "prc2", "prc1"))
+    enclitics = int(fields.get("enc0", "0") not in _ABSENT)
+    splits = [
+        analysis
+        for analysis in apply_rules(word)
+        if (analysis.base, len(analysis.forms)) == (proclitics, proclitics + 1 + enclitics)
+    ]
+    has_article, is_verb = fields.get("prc0") == "Al_det", fields.get("pos") == "verb"
+    is_feminine = (fields.get("gen"), fields.get("num")) == ("f", "s") and not is_verb
+
+    def fit(analysis: Analysis) -> tuple[bool, bool]:
+        host = analysis.forms[analysis.base]
+        return host.startswith("ال") == has_article, host.endswith("ة") == is_feminine
+
+    return max(splits, key=fit, default=Analysis((word,)))

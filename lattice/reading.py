@@ -1,0 +1,248 @@
+"""Reading lattice files, in SPMRL or CoNLL-UL form."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain, groupby
+from operator import attrgetter
+from typing import NamedTuple
+
+from shabaka.lattice.analysis import Reading
+from shabaka.lattice.graph import order_nodes
+from shabaka.lattice.lattice import Arc, Lattice
+from shabaka.treebank.arabic import is_arabic
+from shabaka.treebank.clitics import infer_roles, join_tokens, tile
+from shabaka.treebank.conll import add_comment, optional, parse_pairs
+from shabaka.treebank.errors import InputError, Place
+from shabaka.treebank.files import NumberedLines
+from shabaka.treebank.scripts import Script, detect_script, token_from_buckwalter
+from shabaka.treebank.sentence import Role, Sentence, Token, Word
+from shabaka.treebank.settings import SETTINGS
+from shabaka.treebank.tree import unescape
+from shabaka.treebank.words import set_offsets, spell, token_from_marked
+
+_SPAN = re.compile(r"(\d{1,18})-(\d{1,18})")
+_TOKEN_RANGE = re.compile(r"(\d{1,18}):(\d{1,18})")
+_NODE = re.compile(r"-?\d{1,18}")
+_ROLES = {role.value: role for role in Role}
+
+
+class _Row(NamedTuple):
+    """An arc as its line gives it: its word is a label, and its offsets are into the text."""
+
+    arc: Arc
+    label: str | None
+    role: Role | None
+    offsets: tuple[int, int] | None
+    place: Place
+
+
+class _Span(NamedTuple):
+    source: int
+    target: int
+    form: str
+    space_after: bool
+    place: Place
+
+
+@dataclass
+class _Block:
+    comments: dict[str, str | None] = field(default_factory=dict)
+    rows: list[_Row] = field(default_factory=list)
+    spans: list[_Span] = field(default_factory=list)
+
+
+def read_lattices(
+    lines: NumberedLines, file: str, script: Script | None = None
+) -> Iterator[tuple[Sentence, Lattice]]:
+    """Lazily read each sentence's words, with all its arcs, over nodes numbered from 0.
+
+    Buckwalter becomes Arabic script. With no `script`, the first lattices tell it.
+    """
+    blocks = _blocks(lines, file)
+    opening: list[_Block] = []
+    if script is None:
+        sample: list[tuple[str, str]] = []
+        for block in blocks:
+            opening.append(block)
+            sample += ((row.arc.form, row.arc.tag or "") for row in block.rows)
+            script = detect_script(sample)
+            if script is Script.ARABIC or len(opening) == SETTINGS.sample_size:
+                break
+    for block in chain(opening, blocks):
+        yield _build(_from_buckwalter(block) if script is Script.BUCKWALTER else block)
+
+
+def _blocks(lines: NumberedLines, file: str) -> Iterator[_Block]:
+    block = _Block()
+    for number, line in chain(lines, [(0, "")]):
+        line, place = line.strip(" \t"), Place(file, number)
+        if line.startswith("#"):
+            add_comment(block.comments, line[1:].strip())
+        elif line:
+            cells = [cell.strip(" ") for cell in line.split("\t")] if "\t" in line else line.split()
+            if (span := _SPAN.fullmatch(cells[0])) and len(cells) > 1 and cells[1]:
+                is_spaced = "SpaceAfter=No" not in cells[-1].split("|")
+                block.spans.append(_Span(int(span[1]), int(span[2]), cells[1], is_spaced, place))
+            else:
+                block.rows.append(_row(cells, place))
+            if max(len(block.rows), len(block.spans)) > SETTINGS.most_lattice_arcs:
+                raise InputError(
+                    f"the lattice has more than {SETTINGS.most_lattice_arcs:,} arcs; prune it, "
+                    "and put a blank line between sentences",
+                    place,
+                )
+        elif block.rows:
+            yield block
+            block = _Block()
+        elif block.spans:
+            raise InputError("this word has no arcs; add them after it", block.spans[0].place)
+
+
+def _row(cells: list[str], place: Place) -> _Row:
+    if len(cells) not in (8, 9) or not all(map(_NODE.fullmatch, cells[:2])) or not cells[2]:
+        raise InputError(
+            "this is not an arc; write FROM TO FORM LEMMA CPOS FPOS FEATS WORD (SPMRL) or "
+            "FROM TO FORM LEMMA UPOS XPOS FEATS MISC ANCHORS (CoNLL-UL), with numbers as nodes, "
+            "tabs between the columns and _ in an empty one",
+            place,
+        )
+    source, target, form, lemma, coarse, fine, feats, last = (cell or "_" for cell in cells[:8])
+    label = last if last.isdecimal() else None
+    items = parse_pairs(feats) | ({} if label else parse_pairs(last))
+    weight = _weight(items.get("Weight", "0"), place)
+    token = token_from_marked(unescape(form))
+    role = _ROLES.get(items.get("Role", ""), None if token.role is Role.BASE else token.role)
+    span = _TOKEN_RANGE.fullmatch(items.get("TokenRange", ""))
+    arc = Arc(
+        int(source),
+        int(target),
+        token.form,
+        weight,
+        tag=optional(fine) or optional(coarse),
+        reading=Reading((), lemma) if lemma != "_" else None,
+    )
+    return _Row(arc, label, role, (int(span[1]), int(span[2])) if span else None, place)
+
+
+def _weight(text: str, place: Place) -> float:
+    try:
+        weight = float(text)
+    except ValueError:
+        weight = math.nan
+    if not abs(weight) <= SETTINGS.largest_weight:
+        raise InputError(
+            f"the weight {text[:30]!r} is not a finite number within ±{SETTINGS.largest_weight:g}; "
+            "give a natural logarithm such as -0.5, and leave out an impossible arc",
+            place,
+        )
+    return weight
+
+
+def _from_buckwalter(block: _Block) -> _Block:
+    def convert(arc: Arc) -> Arc:
+        return arc._replace(form=token_from_buckwalter(arc.form, arc.tag or "NOUN"))
+
+    return _Block(
+        {key: value for key, value in block.comments.items() if key != "text"},
+        [row._replace(arc=convert(row.arc)) for row in block.rows],
+        [span._replace(form=token_from_buckwalter(span.form)) for span in block.spans],
+    )
+
+
+def _build(block: _Block) -> tuple[Sentence, Lattice]:
+    edges = [(row.arc.source, row.arc.target) for row in block.rows]
+    nodes = order_nodes(edges, [row.place for row in block.rows])
+    rows = [
+        row._replace(arc=row.arc._replace(source=nodes[source], target=nodes[target]))
+        for row, (source, target) in zip(block.rows, edges, strict=True)
+    ]
+    rows.sort(key=lambda row: row.arc.source)
+    spans = {}
+    for span in block.spans:
+        if not nodes.get(span.source, len(nodes)) < nodes.get(span.target, -1):
+            message = f"no arcs lead from node {span.source} to node {span.target}; correct them"
+            raise InputError(message, span.place)
+        spans[nodes[span.source], nodes[span.target]] = span
+
+    words: list[Word] = []
+    arcs: list[Arc] = []
+    for members in _by_word(rows, list(spans)):
+        given = spans.get((members[0].arc.source, max(row.arc.target for row in members)))
+        word, own = _word(members, given, len(words))
+        words.append(word)
+        arcs += own
+    comments = dict(block.comments)
+    text = comments.pop("text", None) or spell(words)
+    if any(word.tokens[0].start is None for word in words):
+        set_offsets(words, text)
+    sentence = Sentence(words, text, comments.pop("sent_id", None), None, comments)
+    sentence.place = block.rows[0].place
+    return sentence, Lattice(arcs)
+
+
+def _by_word(rows: list[_Row], spans: list[tuple[int, int]]) -> list[list[_Row]]:
+    """A word ends at a node that every path passes, unless the file says that it goes on."""
+    span_ends = dict(sorted(spans))
+    words: list[list[_Row]] = []
+    reach, labels = 0, set[str | None]()
+    for source, group in groupby(rows, attrgetter("arc.source")):
+        leaving = list(group)
+        if source >= reach and labels.isdisjoint(row.label for row in leaving if row.label):
+            words.append([])
+            labels = set()
+        words[-1] += leaving
+        labels.update(row.label for row in leaving)
+        reach = max(reach, span_ends.get(source, 0), *(row.arc.target for row in leaving))
+    return words
+
+
+def _word(rows: list[_Row], span: _Span | None, number: int) -> tuple[Word, list[Arc]]:
+    """The word and its arcs. What the file does not say of an arc comes from a path through it."""
+    into, out_of = _fewest_arcs(rows)
+    first = rows[0].arc.source
+    shortest = [rows[index].arc.form for index in _follow(rows, out_of, first, "target")]
+    form = span.form if span else join_tokens(shortest)
+    is_placed = all(row.offsets for row in rows)
+    origin = min(row.offsets[0] for row in rows if row.offsets) if is_placed else None
+    described: dict[int, tuple[int, int, Role]] = {}
+    arcs = []
+    for index, (arc, _, role, offsets, _) in enumerate(rows):
+        if index not in described:
+            before = _follow(rows, into, arc.source, "source")[::-1]
+            path = [*before, index, *_follow(rows, out_of, arc.target, "target")]
+            forms = [rows[step].arc.form for step in path]
+            is_split = len(path) > 1 and is_arabic(form)
+            roles = infer_roles(forms, [None] * len(path)) if is_split else [Role.BASE] * len(path)
+            for step, tiled, usual in zip(path, tile(form, forms), roles, strict=True):
+                described.setdefault(step, (*tiled, usual))
+        start, end, usual = described[index]
+        if origin is not None and offsets:
+            start, end = offsets[0] - origin, offsets[1] - origin
+        arcs.append(arc._replace(word=number, start=start, end=end, role=role or usual))
+    token = Token(form, origin, None if origin is None else origin + len(form))
+    return Word(form, [token], span.space_after if span else True), arcs
+
+
+def _fewest_arcs(rows: list[_Row]) -> tuple[dict[int, int], dict[int, int]]:
+    """For each node, the row of the last arc of a shortest path to it, and the first from it."""
+    best: list[dict[int, tuple[int, int]]] = [{}, {}]
+    for index, row in enumerate(rows):
+        length = best[0].get(row.arc.source, (0, 0))[0] + 1
+        best[0][row.arc.target] = min(best[0].get(row.arc.target, (length, index)), (length, index))
+    for index, row in reversed(list(enumerate(rows))):
+        length = best[1].get(row.arc.target, (0, 0))[0] + 1
+        best[1][row.arc.source] = min(best[1].get(row.arc.source, (length, index)), (length, index))
+    into, out_of = ({node: index for node, (_, index) in side.items()} for side in best)
+    return into, out_of
+
+
+def _follow(rows: list[_Row], steps: dict[int, int], node: int, side: str) -> list[int]:
+    path = []
+    while node in steps:
+        path.append(steps[node])
+        node = getattr(rows[path[-1]].arc, side)
+    return path
