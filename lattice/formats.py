@@ -1,4 +1,4 @@
-"""Lattice files."""
+"""Writing lattice files."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from shabaka.treebank.conll import format_comments, format_pairs, format_row
 from shabaka.treebank.sentence import Sentence
 from shabaka.treebank.words import spell
 
+_JSON_FIELDS = ("source", "target", "form", "word", "role", "upos")
 # Graphviz reads escapes and HTML entities inside a label.
 _DOT_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": " ", "\r": " "})
 
@@ -35,12 +36,22 @@ def _offsets(sentence: Sentence, arc: Arc) -> tuple[int, int] | None:
     return None if origin is None else (origin + arc.start, origin + arc.end)
 
 
+def _columns(arc: Arc) -> tuple[int, int, str, str | None, str | None, str | None]:
+    lemma = arc.reading.lemma if arc.reading else None
+    return arc.source, arc.target, arc.form, lemma, arc.upos, arc.tag
+
+
+def _extras(arc: Arc) -> list[tuple[str, str]]:
+    """What the parser needs to give the same tree from the file as from the text."""
+    items = {"Hint": arc.hint, "Role": arc.role.value, "Spelling": arc.spelling}
+    known = [(key, value.replace("%", "%25")) for key, value in items.items() if value]
+    return [*known, ("Weight", f"{_weight(arc):f}")]
+
+
 def _spmrl(sentence: Sentence, lattice: Lattice) -> str:
     rows = (
-        format_row(
-            a.source, a.target, a.form, None, a.tag, a.tag, f"Weight={_weight(a):f}", a.word + 1
-        )
-        for a in lattice.arcs
+        format_row(*_columns(arc), format_pairs([*arc.feats, *_extras(arc)]), arc.word + 1)
+        for arc in lattice.arcs
     )
     return "".join(rows) + "\n"
 
@@ -53,11 +64,11 @@ def _conllul(sentence: Sentence, lattice: Lattice) -> str:
         span = f"{arcs[0].source}-{max(arc.target for arc in arcs)}"
         lines.append(format_row(span, word.form, None if word.space_after else "SpaceAfter=No"))
         for arc in arcs:
-            misc = {"Role": arc.role.value, "Weight": f"{_weight(arc):f}"}
+            misc = _extras(arc)
             if offsets := _offsets(sentence, arc):
-                misc["TokenRange"] = "{}:{}".format(*offsets)
-            cells = arc.form, None, None, arc.tag, None, format_pairs(sorted(misc.items())), None
-            lines.append(format_row(arc.source, arc.target, *cells))
+                misc.append(("TokenRange", "{}:{}".format(*offsets)))
+            cells = format_pairs(arc.feats), format_pairs(sorted(misc)), None
+            lines.append(format_row(*_columns(arc), *cells))
     return "".join(lines) + "\n"
 
 
@@ -79,7 +90,10 @@ def _json(sentence: Sentence, lattice: Lattice) -> str:
     arcs = []
     for arc in lattice.arcs:
         start, end = _offsets(sentence, arc) or (None, None)
-        arcs.append(arc._asdict() | {"weight": _weight(arc), "start": start, "end": end})
+        fields = {name: getattr(arc, name) for name in _JSON_FIELDS}
+        lemma = arc.reading.lemma if arc.reading else None
+        fields |= {"lemma": lemma, "feats": dict(arc.feats)}
+        arcs.append(fields | {"weight": _weight(arc), "start": start, "end": end})
     words = [word.form for word in sentence.words]
     record = {"id": sentence.id, "text": _text(sentence), "words": words, "arcs": arcs}
     return json.dumps(record, ensure_ascii=False) + "\n"

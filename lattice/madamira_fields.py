@@ -11,32 +11,13 @@ from shabaka.lattice.rules import apply_rules
 from shabaka.treebank.arabic import from_buckwalter, is_arabic
 from shabaka.treebank.clitics import infer_roles
 from shabaka.treebank.sentence import Role
-from shabaka.treebank.tags import patb_features
+from shabaka.treebank.tags import nearest_upos, patb_features
 
 Fields = Mapping[str, str]
 
 _FEATURES = "pos prc3 prc2 prc1 prc0 enc0 asp vox mod gen num stt cas per"
-# By the part of speech, or else by its first part.
-_UPOS = {
-    name: upos
-    for upos, names in {
-        "NOUN": "noun",
-        "PROPN": "noun_prop",
-        "NUM": "noun_num digit",
-        "ADJ": "adj",
-        "ADV": "adv",
-        "PRON": "pron",
-        "DET": "pron_dem part_det",
-        "VERB": "verb",
-        "PART": "part",
-        "ADP": "prep",
-        "CCONJ": "conj",
-        "SCONJ": "conj_sub verb_pseudo",
-        "INTJ": "interj",
-        "PUNCT": "punc",
-    }.items()
-    for name in names.split()
-}
+# MADAMIRA's gender and number are those of the suffix, where CAMeL's are functional.
+_FORM_BASED = {"gen": "form_gen", "num": "form_num"}
 _SUBJECT_PREFIX = re.compile(r"IV[123][MF]?[SDP]?")
 _INFLECTION = re.compile(r"NSUFF|CASE|[PIC]VSUFF_(?!DO)|EMPHATIC_NUN")
 _NULL_MORPHEME = re.compile(r"\(null\)|\[nll\]")
@@ -55,7 +36,7 @@ _ABSENT = ("0", "na")
 
 def analysis_from_fields(word: str, fields: Fields, score: float) -> Analysis:
     """The tokens as MADAMIRA has them, diacritized and with the article apart, in Arabic script."""
-    upos = _upos(fields.get("pos"))
+    upos = nearest_upos(fields.get("pos"))
     is_analyzed = is_arabic(word)
     tokens = _tokens_from_morphemes(fields.get("bw", "")) if is_analyzed else [(word, upos)]
     if tokens:
@@ -73,17 +54,11 @@ def analysis_from_fields(word: str, fields: Fields, score: float) -> Analysis:
     reading = Reading(
         tuple(tags),
         script(lemma) or None,
-        tuple((key, fields[key]) for key in _FEATURES.split() if fields.get(key)),
+        tuple((_FORM_BASED.get(k, k), fields[k]) for k in _FEATURES.split() if fields.get(k)),
         tuple((key, value) for key, value in misc.items() if value),
         score,
     )
     return Analysis(tuple(forms), base, (reading,))
-
-
-def _upos(part_of_speech: str | None) -> str | None:
-    if not part_of_speech:
-        return None
-    return _UPOS.get(part_of_speech) or _UPOS.get(part_of_speech.partition("_")[0], "X")
 
 
 def _tokens_from_morphemes(morphemes: str) -> list[tuple[str, str | None]]:
@@ -98,7 +73,7 @@ def _tokens_from_morphemes(morphemes: str) -> list[tuple[str, str | None]]:
         elif tokens and (_INFLECTION.match(tag) or not is_arabic(letters)):
             tokens[-1] = tokens[-1][0] + letters, tokens[-1][1]
         elif is_arabic(letters):
-            tokens.append((prefix + letters, _upos(patb_features(tag).get("pos"))))
+            tokens.append((prefix + letters, nearest_upos(patb_features(tag).get("pos"))))
             prefix = ""
     return tokens
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from itertools import chain, groupby
 from operator import attrgetter
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from shabaka.lattice.analysis import Reading
 from shabaka.lattice.graph import order_nodes
@@ -27,6 +28,8 @@ from shabaka.treebank.words import set_offsets, spell, token_from_marked
 _SPAN = re.compile(r"(\d{1,18})-(\d{1,18})")
 _TOKEN_RANGE = re.compile(r"(\d{1,18}):(\d{1,18})")
 _NODE = re.compile(r"-?\d{1,18}")
+# What `shabaka lattice` adds to the FEATS of an SPMRL arc.
+_EXTRA_KEYS = ("Hint", "Role", "Spelling", "Weight")
 _ROLES = {role.value: role for role in Role}
 
 
@@ -125,6 +128,15 @@ def _row(cells: list[str], place: Place) -> _Row:
         tag=optional(fine) or optional(coarse),
         reading=Reading((), lemma) if lemma != "_" else None,
     )
+    if "Hint" in items:  # Only our own lattices have one, and their tags are predictions.
+        own = tuple(pair for pair in parse_pairs(feats).items() if pair[0] not in _EXTRA_KEYS)
+        arc = arc._replace(
+            tag=optional(fine),
+            upos=optional(coarse),
+            feats=own,
+            hint=unquote(items["Hint"]),
+            spelling=unquote(items.get("Spelling", "")) or None,
+        )
     return _Row(arc, label, role, (int(span[1]), int(span[2])) if span else None, place)
 
 
@@ -202,6 +214,9 @@ def _by_word(rows: list[_Row], spans: list[tuple[int, int]]) -> list[list[_Row]]
 
 def _word(rows: list[_Row], span: _Span | None, number: int) -> tuple[Word, list[Arc]]:
     """The word and its arcs. What the file does not say of an arc comes from a path through it."""
+    if len(rows) > SETTINGS.most_word_arcs:
+        message = f"this word has more than {SETTINGS.most_word_arcs:,} arcs; prune or split it"
+        raise InputError(message, rows[0].place)
     into, out_of = _fewest_arcs(rows)
     first = rows[0].arc.source
     shortest = [rows[index].arc.form for index in _follow(rows, out_of, first, "target")]

@@ -31,13 +31,15 @@ class ParsedSentence(Sentence):
                 "upos": token.upos,
                 "xpos": token.xpos,
                 "feats": token.feats,
+                "analysis": token.analysis,
+                "misc": token.misc,
                 "head": token.head,
                 "relation": token.relation,
             }
             for number, word in enumerate(self.words)
             for token in word.tokens
         ]
-        record = {
+        record: dict[str, Any] = {
             "id": self.id,
             "text": self.text,
             "words": [word.form for word in self.words],

@@ -1,16 +1,15 @@
 """Safe writes, and the files that ship with the package."""
 
 import os
-import secrets
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import resources
 from pathlib import Path
+
+import shabaka.data
 
 
 def data_file(name: str) -> Path:
-    return Path(str(resources.files("shabaka.data") / name))
+    return Path(shabaka.data.__file__).with_name(name)
 
 
 @contextmanager
@@ -21,14 +20,14 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         return
     target = Path(path).resolve()
     # The name ends as the target's does, since the suffix picks the compression.
-    temporary = target.with_name(f".{secrets.token_hex(4)}.{target.name}")
+    temporary = target.with_name(f".{os.urandom(4).hex()}.{target.name}")
     try:
         temporary.touch(exist_ok=False)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
     try:
         if target.exists():
-            shutil.copymode(target, temporary)
+            temporary.chmod(target.stat().st_mode)
         yield temporary
         temporary.replace(target)
     finally:

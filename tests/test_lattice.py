@@ -60,8 +60,8 @@ def example():
 
 def test_spmrl(example):
     lines = format_lattice(*example, "spmrl").split("\n")
-    assert lines[1] == "0\t2\tوهم\t_\t_\t_\tWeight=-1.500000\t1"
-    assert lines[3:] == ['2\t3\t"\t_\t_\t_\tWeight=0.000000\t2', "", ""]
+    assert lines[1] == "0\t2\tوهم\t_\t_\t_\tRole=base|Weight=-1.500000\t1"
+    assert lines[3:] == ['2\t3\t"\t_\t_\t_\tRole=base|Weight=0.000000\t2', "", ""]
 
 
 def test_conllul(example):

@@ -147,7 +147,8 @@ def parse_pairs(cell: str) -> dict[str, str]:
 
 
 def format_pairs(pairs: Iterable[tuple[str, str]]) -> str:
-    return "|".join(f"{key}={value}" if value else key for key, value in pairs)
+    items = (f"{key}={value}" if value else key for key, value in pairs)
+    return "|".join(item.replace("|", "%7C") for item in items)
 
 
 def format_row(*cells: str | int | None) -> str:

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from shabaka.treebank import conll
 from shabaka.treebank.conll import FORM, MISC, UPOS, XPOS, Block
+from shabaka.treebank.features import lexical_features
 from shabaka.treebank.files import FilePath, file_name, numbered_lines
 from shabaka.treebank.sentence import Role, Sentence, Token, Word
 from shabaka.treebank.words import set_offsets, spell, usual_roles
@@ -83,7 +84,7 @@ def _format_word(word: Word, first: int) -> Iterator[str]:
         token = word.tokens[index]
         # The official scorer finds an unsplit word in the text by its FORM.
         form = token.form if is_split else word.form
-        misc = dict(token.misc)
+        misc = token.misc | lexical_features(token) if token.analysis else dict(token.misc)
         if token.role is not usual_role:
             misc["Role"] = token.role
         if not (is_split or word.space_after):

@@ -8,6 +8,7 @@ from shabaka.treebank.alignment import Aligner
 from shabaka.treebank.arabic import is_arabic
 from shabaka.treebank.clitics import PARTICLES, PREPOSITIONS, PRONOUNS
 from shabaka.treebank.conll import FORM, UPOS, Block
+from shabaka.treebank.features import camel_features
 from shabaka.treebank.files import FilePath, file_name, numbered_lines
 from shabaka.treebank.sentence import Role, Sentence, Token
 from shabaka.treebank.words import (
@@ -78,7 +79,7 @@ def format_conllx(sentence: Sentence) -> str:
             token.lemma,
             token.xpos,
             None,
-            conll.format_pairs(token.feats.items()),
+            conll.format_pairs(camel_features(token).items()),
             token.head,
             token.relation,
             None,

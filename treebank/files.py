@@ -8,11 +8,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
+from typing import BinaryIO
 
 from shabaka.treebank.errors import InputError, Place
 
 FilePath = str | os.PathLike[str]
 NumberedLines = Iterator[tuple[int, str]]
+
+_COMPRESSED = (b"\x1f\x8b", b"BZh", b"\xfd7zX", b"\x28\xb5\x2f\xfd")
 
 # Text is decoded a block at a time, so an exception would not tell the line. Bad bytes
 # become a lone surrogate instead, which no good text holds.
@@ -30,8 +33,6 @@ def read_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[str]:
 
     Line ends and a byte order mark are kept, since offsets into raw text count them.
     """
-    from xopen import xopen  # Slow to import.
-
     name = file_name(path)
     with ExitStack() as stack:
         try:
@@ -41,7 +42,7 @@ def read_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[str]:
         except OSError as error:
             raise InputError(f"{error.strerror}; check the path", Place(name)) from None
         try:
-            text = io.TextIOWrapper(xopen(source, "rb", threads=0), encoding, "shabaka", newline="")
+            text = io.TextIOWrapper(_decompressed(source), encoding, "shabaka", newline="")
             stack.callback(lambda: text.closed or text.detach())  # Standard input stays open.
             for number, line in enumerate(text, 1):
                 if _UNDECODABLE in line:
@@ -57,6 +58,14 @@ def read_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[str]:
         except Exception as error:  # Each decompressor has exceptions of its own.
             message = f"the file is damaged or cut short ({error}); copy or compress it again"
             raise InputError(message, Place(name)) from None
+
+
+def _decompressed(source: BinaryIO) -> BinaryIO:
+    if isinstance(source, io.BufferedReader) and not source.peek(4).startswith(_COMPRESSED):
+        return source
+    from xopen import xopen  # Slow to import, so plain files go without it.
+
+    return xopen(source, "rb", threads=0)
 
 
 def numbered_lines(path: FilePath, encoding: str = "utf-8") -> NumberedLines:

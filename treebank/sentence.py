@@ -23,6 +23,7 @@ class Token:
 
     `form` is restored and has no clitic marks. `start` and `end` are character offsets
     into the input as it was given. `head` counts tokens from 1, and is 0 for a root.
+    `analysis` has an outside analyzer's features, under CamelParser's keys.
     """
 
     form: str
@@ -36,6 +37,7 @@ class Token:
     head: int | None = None
     relation: str | None = None
     misc: dict[str, str] = field(default_factory=dict)
+    analysis: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(slots=True)

@@ -18,6 +18,8 @@ class ReadingSettings(NamedTuple):
     most_extra_lines: int = 100
     # A sentence of 400 words with 100 tagged arcs for each has two fifths of this.
     most_lattice_arcs: int = 100_000
+    # For one word. CAMeL's database gives a word 135 analyses at most, of up to five tokens.
+    most_word_arcs: int = 5_000
     # Of a word's paths in a lattice file. CAMeL's database gives a word 11 splits at most.
     most_word_paths: int = 100
     # As a natural logarithm this is far past any probability, and sums of it stay finite.

@@ -189,3 +189,33 @@ def _features(tag: str) -> dict[str, str]:
     elif tag.endswith("_POSS") or ("CASE_DEF" in tag and reduced in ("NN", "NNS", "CD", "VBG")):
         features["stt"] = "c"
     return features
+
+
+# By the part of speech, or else by its first part.
+_UPOS = {
+    name: upos
+    for upos, names in {
+        "NOUN": "noun",
+        "PROPN": "noun_prop",
+        "NUM": "noun_num digit",
+        "ADJ": "adj",
+        "ADV": "adv",
+        "PRON": "pron",
+        "DET": "pron_dem part_det",
+        "VERB": "verb",
+        "PART": "part",
+        "ADP": "prep",
+        "CCONJ": "conj",
+        "SCONJ": "conj_sub verb_pseudo",
+        "INTJ": "interj",
+        "PUNCT": "punc",
+    }.items()
+    for name in names.split()
+}
+
+
+def nearest_upos(part_of_speech: str | None) -> str | None:
+    """The UPOS for a part of speech of CAMeL's or MADAMIRA's."""
+    if not part_of_speech:
+        return None
+    return _UPOS.get(part_of_speech) or _UPOS.get(part_of_speech.partition("_")[0], "X")
