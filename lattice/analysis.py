@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 from shabaka.treebank.sentence import Role
@@ -14,7 +14,7 @@ class Reading(NamedTuple):
     tags: tuple[str | None, ...]  # the UPOS of each token
     lemma: str | None = None
     feats: tuple[tuple[str, str], ...] = ()  # under CamelParser's keys
-    misc: tuple[tuple[str, str], ...] = ()  # Diac, Root, Pattern, Gloss
+    misc: Iterable[tuple[str, str]] = ()  # Diac, Root, Pattern, Gloss; may be costly to read
     score: float = 0.0  # a natural logarithm, against the word's other readings
 
 
@@ -33,4 +33,7 @@ class Analysis(NamedTuple):
 
 class Analyzer(Protocol):
     def analyze(self, word: str) -> Sequence[Analysis]:
-        """At least one analysis of a word that `normalization.clean` gave, no two alike."""
+        """The analyses of a word that `normalization.clean` gave, best first.
+
+        The segmenter needs at least one, and no two alike. `Normalization.fit` sees to both.
+        """

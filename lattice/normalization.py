@@ -1,4 +1,7 @@
-"""From a word as it was typed to the letters that analyzers see."""
+"""From a word as it was typed to the letters that analyzers see.
+
+Fitting their analyses to a treebank is the job of `normalizer`.
+"""
 
 import unicodedata
 

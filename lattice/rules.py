@@ -30,7 +30,7 @@ _HOST_ENDINGS = {
     "و": ("وا",),
 }
 # Treebanks differ on whether these get their alif maqsura back.
-_PREPOSITIONS_IN_YA = ("علي", "الي", "لدي")
+PREPOSITIONS_IN_YA = ("علي", "الي", "لدي")
 
 # Words in which two letters have merged into one, keyed with bare alifs.
 _FUSED = {
@@ -112,5 +112,5 @@ def _strip_enclitic(word: str) -> Iterator[tuple[str, str]]:
             yield host[:-1] + ending, pronoun
         if host.endswith("تمو"):
             yield host[:-1], pronoun
-        if normalize_alif(host) in _PREPOSITIONS_IN_YA:
+        if normalize_alif(host) in PREPOSITIONS_IN_YA:
             yield host[:-1] + "ى", pronoun

@@ -1,0 +1,195 @@
+"""CAMeL Tools' morphological analyses.
+
+CAMeL's own analyzer merges some forty fields of every analysis. This one joins the same tables
+to the same result, but merges the costly fields only of a reading that is written out.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+import sys
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from operator import itemgetter
+from typing import NamedTuple
+
+from shabaka.lattice.analysis import Analysis, Reading
+from shabaka.lattice.camel_database import Database, Features, load_database
+from shabaka.treebank.errors import InputError, Place
+from shabaka.treebank.files import FilePath
+from shabaka.treebank.tags import nearest_upos
+
+FEATURES = (
+    *("pos", "prc3", "prc2", "prc1", "prc0", "enc0"),
+    *("per", "asp", "vox", "mod", "gen", "num", "stt", "cas", "rat"),
+)
+_MERGED = (*FEATURES, "form_gen", "form_num")
+_MISC = {"Diac": "diac", "Root": "root", "Pattern": "pattern", "Gloss": "stemgloss"}
+_KEY = str.maketrans("إأآٱىة", "اااايه")
+_BOUNDARY = re.compile(r"\+_|_\+")
+_NO_VALUE = ("-", "")
+# The database gives -99 to a lemma that its corpus lacks. Its rarest have about -5.5.
+_UNSEEN_LOG10 = -6.5
+# In nats, against an analysis that spells the word as written: tuned on PADT dev.
+_RESPELLING_COST = 3.0
+# Spellings of stems, and combinations of features, kept ready.
+_STEM_CACHE = 50_000
+_FEATURE_CACHE = 50_000
+
+_Pairs = tuple[tuple[str, str], ...]
+_Tags = tuple[str | None, ...]
+
+
+class _Morpheme(NamedTuple):
+    """An entry of the database, with what every analysis needs of it."""
+
+    category: str
+    entry: Features
+    tokens: str  # diacritized; "+_" follows a proclitic and "_+" precedes an enclitic
+    letters: str
+    tags: _Tags  # the UPOS of a stem's tokens, or of an affix's clitics
+    features: str  # as in the database, since a string makes a quick key
+    score: float
+
+
+class _Details:
+    """The costly fields of a reading, which CAMeL merges when they are first read."""
+
+    __slots__ = ("_entries", "_pairs")
+
+    def __init__(self, entries: tuple[Database, Features, Features, Features]) -> None:
+        self._entries = entries
+        self._pairs: _Pairs | None = None
+
+    def __iter__(self) -> Iterator[tuple[str, str]]:
+        if self._pairs is None:
+            from camel_tools.morphology.utils import merge_features
+
+            merged = merge_features(*self._entries)
+            self._pairs = tuple((name, merged[k]) for name, k in _MISC.items() if merged.get(k))
+        return iter(self._pairs)
+
+    def __repr__(self) -> str:
+        return repr(tuple(self))
+
+
+class CamelAnalyzer:
+    """A word's analyses in CAMeL's D3 tokens: diacritized, with the article split off.
+
+    They come likeliest lemma first, and an unknown word has none. `Normalization.fit` makes
+    this an analyzer for a model. Threads may share one.
+    """
+
+    def __init__(self, database: FilePath | None = None) -> None:
+        self._database = tables = load_database(database)
+        if "d3tok" not in tables.defines:
+            raise InputError(
+                "this database has no d3tok tokenization; use calima-msa-r13 or one like it",
+                Place(str(database)),
+            )
+        self._prefixes = {
+            key: _prepare(each, _prefix_tags) for key, each in tables.prefix_hash.items()
+        }
+        self._suffixes = {
+            key: _prepare(each, _suffix_tags) for key, each in tables.suffix_hash.items()
+        }
+        self._stems = lru_cache(_STEM_CACHE)(
+            lambda key: _prepare(tables.stem_hash[key], _stem_tags)
+        )
+
+    def analyze(self, word: str) -> list[Analysis]:
+        scored = []
+        for prefix, stem, suffix in self._combinations(word.translate(_KEY)):
+            score = stem.score
+            if prefix.letters + stem.letters + suffix.letters != word:
+                score -= _RESPELLING_COST
+            scored.append((score, prefix, stem, suffix))
+        scored.sort(key=itemgetter(0), reverse=True)
+        readings: dict[str, list[Reading]] = {}
+        for score, prefix, stem, suffix in scored:
+            tokens = prefix.tokens + stem.tokens + suffix.tokens
+            feats = _features(prefix.features, stem.features, suffix.features)
+            tags = prefix.tags + stem.tags + suffix.tags
+            details = _Details((self._database, prefix.entry, stem.entry, suffix.entry))
+            reading = Reading(tags, stem.entry["lex"], feats, details, score - scored[0][0])
+            readings.setdefault(tokens, []).append(reading)
+        return [_analysis(tokens, each) for tokens, each in readings.items()]
+
+    def _combinations(self, key: str) -> Iterator[tuple[_Morpheme, _Morpheme, _Morpheme]]:
+        tables, size = self._database, len(key)
+        ends = [
+            (end, suffixes)
+            for end in range(max(1, size - tables.max_suffix_size), size + 1)
+            if (suffixes := self._suffixes.get(key[end:]))
+        ]
+        for start in range(min(tables.max_prefix_size + 1, size)):
+            prefixes = self._prefixes.get(key[:start])
+            for end, suffixes in ends if prefixes else ():
+                if end <= start or key[start:end] not in tables.stem_hash:
+                    continue
+                stems = self._stems(key[start:end])
+                for prefix in prefixes or ():
+                    after_prefix = tables.prefix_stem_compat.get(prefix.category, ())
+                    closing = tables.prefix_suffix_compat.get(prefix.category, ())
+                    for stem in stems:
+                        if stem.category not in after_prefix:
+                            continue
+                        after_stem = tables.stem_suffix_compat.get(stem.category, ())
+                        for suffix in suffixes:
+                            if suffix.category in after_stem and suffix.category in closing:
+                                yield prefix, stem, suffix
+
+
+def _prepare(
+    entries: list[tuple[str, Features]], tags: Callable[[Features, int], _Tags]
+) -> list[_Morpheme]:
+    morphemes = []
+    for category, entry in entries:
+        # A few suffixes lack `d3tok`, and CAMeL's own tokens then lose the pronoun.
+        tokens = entry.get("d3tok") or entry.get("d3seg", "")
+        letters = "".join(filter(str.isalpha, entry.get("diac", ""))).replace("ٱ", "ا")
+        features = sys.intern(" ".join([f"{k}:{entry[k]}" for k in _MERGED if k in entry]))
+        score = max(float(entry.get("pos_lex_logprob", -99)), _UNSEEN_LOG10) * math.log(10)
+        own_tags = tags(entry, tokens.count("+"))
+        morphemes.append(_Morpheme(category, entry, tokens, letters, own_tags, features, score))
+    return morphemes
+
+
+def _listed_tags(listed: list[str], count: int) -> _Tags:
+    """The `ud` field is sometimes empty, or has another number of parts than the tokens."""
+    return tuple(listed) if len(listed) == count else (None,) * count
+
+
+def _prefix_tags(entry: Features, clitics: int) -> _Tags:
+    article = ["DET"] * (entry.get("prc0") == "Al_det")
+    return _listed_tags(entry.get("ud", "").replace("+", " ").split() + article, clitics)
+
+
+def _stem_tags(entry: Features, clitics: int) -> _Tags:
+    if clitics:
+        return _listed_tags(entry.get("ud", "").split("+"), clitics + 1)
+    return (nearest_upos(entry.get("pos")),)
+
+
+def _suffix_tags(entry: Features, clitics: int) -> _Tags:
+    return ("PRON",) * clitics
+
+
+@lru_cache(_FEATURE_CACHE)
+def _features(prefix: str, stem: str, suffix: str) -> _Pairs:
+    """An affix overrides the stem. Gender and number are the form's unless the stem has others."""
+    merged = dict(pair.split(":", 1) for pair in stem.split())
+    for key, value in (pair.split(":", 1) for pair in f"{suffix} {prefix}".split()):
+        if key in merged and value not in _NO_VALUE:
+            merged[key] = value
+    for key in ("gen", "num"):
+        if merged.get(key) == "-":
+            merged[key] = merged.get(f"form_{key}", "-")
+    return tuple((key, merged[key]) for key in FEATURES if key in merged)
+
+
+def _analysis(tokens: str, readings: list[Reading]) -> Analysis:
+    # The feminine suffixes lose their vowel after an alif.
+    tokens = tokens.replace("اَة", "اة").replace("اَت", "ات")
+    return Analysis(tuple(_BOUNDARY.split(tokens)), tokens.count("+_"), tuple(readings))

@@ -1,0 +1,70 @@
+"""The normalization steps that go word by word, where no rule gives the treebank's tokens."""
+
+from __future__ import annotations
+
+from shabaka.lattice.analysis import Analysis
+from shabaka.lattice.lexicon import Lexicon, decode
+from shabaka.lattice.normalization import fold, is_plain
+from shabaka.lattice.rules import apply_rules
+from shabaka.lattice.steps import retag
+
+# PADT tags most names X. The others are UD's, CATiB's and the start of the PATB's.
+_NAME_TAGS = ("X", "PROP", "NNP", "NOUN_PROP")
+_OPEN_CLASSES = frozenset(["NOUN", "PROPN", "ADJ", "VERB", "NUM", "X", None])
+_CLITIC_LETTERS = "وفبكلس"
+
+
+def words(word: str, analyses: list[Analysis], lexicon: Lexicon) -> list[Analysis]:
+    """Split function words as the treebank does, and add its split if no analysis has it."""
+    seen = [decode(each) for each in lexicon.analyses[fold(word)]]
+    if not seen or not analyses:
+        return analyses
+    splits = set(map(_split, seen))
+    usual = seen[0] if len(seen[0].forms) > 1 else Analysis((word,))
+    fitted = [
+        _resplit(each, usual) if _is_function_word(each) and _split(each) not in splits else each
+        for each in analyses
+    ]
+    if _is_name(usual, lexicon) or not splits.isdisjoint(map(_split, fitted)):
+        return fitted
+    return [_resplit(analyses[0], usual), *fitted]
+
+
+def names(word: str, analyses: list[Analysis], lexicon: Lexicon) -> list[Analysis]:
+    """Put first a name of the treebank's from which the analyzer took a seeming clitic."""
+    if not analyses or not analyses[0].base or not is_plain(word):
+        return analyses
+    seen = lexicon.analyses[fold(word)]
+    usual = decode(next(iter(seen))) if seen else None
+    for other in apply_rules(word):
+        if (
+            other.base < analyses[0].base
+            and other.base + 1 == len(other.forms)
+            and other.forms[-1][0] in _CLITIC_LETTERS
+            and _is_name(other, lexicon)
+            and (usual is None or _split(usual) == _split(other))
+        ):
+            return [other, *analyses]
+    return analyses
+
+
+def _split(analysis: Analysis) -> str:
+    return fold(" ".join(analysis.forms))
+
+
+def _is_name(analysis: Analysis, lexicon: Lexicon) -> bool:
+    """Whether the treebank has the host as a name only, and it begins like a clitic."""
+    host = analysis.forms[analysis.base]
+    tags = lexicon.tags[fold(host)] if host[0] in _CLITIC_LETTERS else {}
+    return bool(tags) and all(tag.startswith(_NAME_TAGS) for tag in tags)
+
+
+def _is_function_word(analysis: Analysis) -> bool:
+    readings = analysis.readings
+    return bool(readings) and all(_OPEN_CLASSES.isdisjoint(each.tags) for each in readings)
+
+
+def _resplit(analysis: Analysis, like: Analysis) -> Analysis:
+    """The tokens of `like` with the readings of `analysis`, whose tags no longer fit."""
+    untagged = (None,) * len(like.forms)
+    return like._replace(readings=tuple(retag(each, untagged) for each in analysis.readings))

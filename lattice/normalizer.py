@@ -1,0 +1,187 @@
+"""Named steps that fit any analyzer's tokens to one treebank's."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from operator import attrgetter
+
+from shabaka.lattice import known_words, steps
+from shabaka.lattice.analysis import Analysis, Analyzer
+from shabaka.lattice.conventions import HYPHENATED_NUMBER, Conventions
+from shabaka.lattice.lexicon import Lexicon, Observation
+from shabaka.lattice.normalization import clean, is_plain
+from shabaka.lattice.step_names import BOTH, DEFAULT_STEPS, HAMZA_STEPS, STEPS, WASLA_STEPS
+from shabaka.lattice.steps import Learned, Step, respell
+from shabaka.storage.section import Section, require
+from shabaka.treebank.arabic import from_buckwalter
+from shabaka.treebank.errors import InputError
+from shabaka.treebank.sentence import Sentence, Token, Word
+
+_REWRITES: dict[str, Step] = {
+    "brackets": steps.brackets,
+    "diacritics": steps.diacritics,
+    "article": steps.article,
+    "ta-marbuta": steps.ta_marbuta,
+    "numbers": steps.numbers,
+    "alif-maqsura": steps.alif_maqsura,
+    "li-article": steps.li_article,
+    "hamza-seat": steps.hamza_seat,
+    "spelling": steps.spelling,
+}
+_BY_WORD = {"words": known_words.words, "names": known_words.names}
+# Word types kept analyzed, at about 2 kB each. A million words of Wikipedia have 130,000.
+_CACHE_SIZE = 150_000
+
+
+@dataclass(frozen=True)
+class Normalization:
+    """The steps that are on, in the order of `STEPS`, and what they learned from a treebank."""
+
+    steps: tuple[str, ...]
+    conventions: Conventions
+    lexicon: Lexicon
+
+    @classmethod
+    def learn(
+        cls, sentences: Sequence[Sentence], steps: Iterable[str] = DEFAULT_STEPS
+    ) -> Normalization:
+        observed = (Observation.of(word) for sentence in sentences for word in sentence.words)
+        counts = Counter(filter(None, observed)).items()
+        return cls(_ordered(steps), Conventions.learn(counts, sentences), Lexicon.learn(counts))
+
+    def switched(self, on: Iterable[str] = (), off: Iterable[str] = ()) -> Normalization:
+        return replace(self, steps=_ordered({*self.steps, *on} - {*_ordered(off)}))
+
+    def to_section(self) -> Section:
+        """The lexicon is left out, since the segmenter stores it."""
+        return Section({"steps": list(self.steps), "conventions": self.conventions._asdict()})
+
+    @classmethod
+    def from_section(cls, section: Section, lexicon: Lexicon) -> Normalization:
+        names, conventions = section.meta["steps"], section.meta["conventions"]
+        is_known = set(names) <= set(STEPS) and set(conventions) == set(Conventions._fields)
+        require(is_known, "the normalization is of another version")
+        return cls(_ordered(names), Conventions(**conventions), lexicon)
+
+    def apply(self, word: str, analyses: Iterable[Analysis]) -> list[Analysis]:
+        """The analyses of a written word in the treebank's tokens, in order, no two alike.
+
+        Their forms may be in Buckwalter.
+        """
+        word, learned = clean(word), Learned(self.conventions, self.lexicon)
+        found = list(analyses)
+        if found and found[0].forms[0].isascii() and is_plain(word):
+            found = [respell(each, from_buckwalter) for each in found]
+        for name in self.steps:
+            if not found:
+                break
+            if name in _REWRITES:
+                step = _REWRITES[name]
+                found = [step(word, each, learned) for each in found]
+            elif name in _BY_WORD:
+                found = _BY_WORD[name](word, found, self.lexicon)
+            else:
+                found = _replace_letter(found, *HAMZA_STEPS[name.removesuffix(BOTH)])
+            if name == "diacritics":
+                # Most analyses differ in vowels only, so this spares the later steps.
+                found = _merged(found)
+        return _merged(found)
+
+    def fit(self, analyzer: Analyzer | None, builtin: Analyzer) -> Analyzer:
+        """An analyzer, or None for the built-in one alone, as the treebank's model needs it."""
+        if analyzer is None and not self._folding.steps:
+            return builtin
+        return FittedAnalyzer(analyzer, builtin, self, self._folding)
+
+    @cached_property
+    def _folding(self) -> Normalization:
+        """All that the built-in analyzer needs, since it learned the rest from the treebank."""
+        folds = (name for name in self.steps if name.removesuffix(BOTH) in HAMZA_STEPS)
+        return replace(self, steps=tuple(name for name in folds if name not in WASLA_STEPS))
+
+    @property
+    def treebank_steps(self) -> tuple[str, ...]:
+        """The steps that change the treebank's tokens too."""
+        return tuple(name for name in self.steps if name.endswith(BOTH))
+
+    def treebank_form(self, form: str) -> str:
+        for name in self.treebank_steps:
+            form = form.replace(*HAMZA_STEPS[name.removesuffix(BOTH)])
+        return form
+
+    def change_treebank(self, sentences: Iterable[Sentence]) -> int:
+        """Apply `treebank_steps` in memory. The caller reports the count of changed tokens."""
+        changed = 0
+        for sentence in sentences if self.treebank_steps else ():
+            for token in sentence.tokens:
+                form, token.form = token.form, self.treebank_form(token.form)
+                changed += form != token.form
+            for leaf in sentence.tree.leaves() if sentence.tree else ():
+                leaf.form = leaf.form and self.treebank_form(leaf.form)
+        return changed
+
+    def join_numbers(self, words: list[Word]) -> list[Word]:
+        """Unanalyzed words, with "2-1" made one if the treebank has it so."""
+        if "numbers" not in self.steps or not self.conventions.joins_numbers:
+            return words
+        joined: list[Word] = []
+        for word in words:
+            joined.append(word)
+            last = joined[-3:]
+            form = "".join(each.form + " " * each.space_after for each in last[:-1]) + word.form
+            if len(last) == 3 and last[1].form == "-" and HYPHENATED_NUMBER.fullmatch(form):
+                token = Token(form, last[0].tokens[0].start, word.tokens[0].end)
+                joined[-3:] = [Word(form, [token], word.space_after)]
+        return joined
+
+
+class FittedAnalyzer:
+    """An analyzer's normalized analyses, then the built-in one's others. Threads may share it."""
+
+    def __init__(
+        self,
+        analyzer: Analyzer | None,
+        builtin: Analyzer,
+        normalization: Normalization,
+        folding: Normalization,
+    ) -> None:
+        @lru_cache(_CACHE_SIZE)
+        def analyze(word: str) -> Sequence[Analysis]:
+            own = normalization.apply(word, analyzer.analyze(word)) if analyzer else []
+            others = builtin.analyze(word)
+            return _merged([*own, *(folding.apply(word, others) if folding.steps else others)])
+
+        self._analyze = analyze
+
+    def analyze(self, word: str) -> Sequence[Analysis]:
+        return self._analyze(word)
+
+
+def _ordered(names: Iterable[str]) -> tuple[str, ...]:
+    chosen = set(names)
+    if unknown := sorted(chosen - set(STEPS)):
+        raise InputError(f"{unknown[0]!r} is no normalization step; choose from {', '.join(STEPS)}")
+    return tuple(name for name in STEPS if name in chosen)
+
+
+def _replace_letter(analyses: list[Analysis], old: str, new: str) -> list[Analysis]:
+    return [
+        respell(each, lambda form: form.replace(old, new)) if old in "".join(each.forms) else each
+        for each in analyses
+    ]
+
+
+def _merged(analyses: list[Analysis]) -> list[Analysis]:
+    """Analyses with the same tokens become one, in the place of the first, with all readings."""
+    if len(analyses) < 2:
+        return analyses
+    merged: dict[tuple[str, ...], Analysis] = {}
+    for each in analyses:
+        first = merged.setdefault(each.forms, each)
+        if first is not each and each.readings:
+            readings = sorted(first.readings + each.readings, key=attrgetter("score"), reverse=True)
+            merged[each.forms] = Analysis(first.forms, first.base, tuple(readings))
+    return list(merged.values())
