@@ -1,5 +1,6 @@
 import pytest
 
+from shabaka.grammar.conversion.shapes import read_leaf
 from shabaka.treebank.tags import patb_features, reduce_tag, split_label
 
 
@@ -71,7 +72,25 @@ def test_other_tags_are_unchanged(tag):
         ("DTJJ", "pos=adj stt=d prc0=Al_det"),
         ("VBN", "pos=verb vox=p"),
         ("yyDOT", ""),
+        ("PREP", "pos=prep"),
+        ("REL_PRON", "pos=pron_rel"),
+        ("IN", ""),
+        ("WP", ""),
     ],
 )
 def test_features(tag, expected):
     assert patb_features(tag) == dict(pair.split("=") for pair in expected.split())
+
+
+@pytest.mark.parametrize(
+    ("tag", "form", "features"),
+    [
+        ("IN", "في", {"pos": "prep"}),
+        ("IN", "أن", {}),
+        ("IN", "إذا", {}),
+        ("VBP", "لعل", {}),
+        ("SUB_CONJ", "أن", {"pos": "conj_sub"}),
+    ],
+)
+def test_a_leaf_claims_only_what_its_tag_and_form_say(tag, form, features):
+    assert read_leaf(tag, form).features == features

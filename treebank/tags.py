@@ -97,7 +97,8 @@ def reduce_tag(tag: str, tag_set: str) -> str:
     return f"DT{reduced}" if keeps_article and _WITH_ARTICLE.fullmatch(f"DT{reduced}") else reduced
 
 
-# CAMeL's part of speech for each stem, and for the reduced tags.
+# CAMeL's part of speech for each stem, and for the reduced tags that stand for one.
+# IN, DT, WP and WRB each stand for several, none of them the general case.
 _PARTS_OF_SPEECH = {
     tag: part_of_speech
     for part_of_speech, tags in {
@@ -111,12 +112,12 @@ _PARTS_OF_SPEECH = {
         "adj_num": "ADJ_NUM",
         "adv": "RB",
         "adv_interrog": "INTERROG_ADV",
-        "adv_rel": "WRB",
+        "adv_rel": "REL_ADV",
         "pron": "PRP PRP$",
-        "pron_dem": "DT",
+        "pron_dem": "DEM_PRON DEM",
         "pron_exclam": "EXCLAM_PRON",
         "pron_interrog": "INTERROG_PRON",
-        "pron_rel": "WP",
+        "pron_rel": "REL_PRON",
         "verb": "VB VBD VBP VBN",
         "verb_pseudo": "PSEUDO_VERB",
         "part": "RP",
@@ -129,7 +130,7 @@ _PARTS_OF_SPEECH = {
         "part_restrict": "RESTRIC_PART EXCEPT_PART",
         "part_verb": "VERB_PART",
         "part_voc": "VOC_PART",
-        "prep": "IN",
+        "prep": "PREP",
         "conj": "CC",
         "conj_sub": "SUB_CONJ",
         "interj": "UH",

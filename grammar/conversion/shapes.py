@@ -121,6 +121,10 @@ def read_leaf(label: str, form: str) -> Leaf:
     is_adverbial = tag in ("IN", "WRB") and (catib == NOM or "adverbial_conjunctions" in classes)
     if is_adverbial and tag == "IN" and catib == PRT and "prepositions" not in classes:
         upos = "SCONJ"
+    if word_class == "inna" and features.get("pos") == "verb":
+        features = {}
+    elif upos == "ADP" and catib == PRT and "prepositions" in classes:
+        features = {"pos": "prep"} | features
     state, case = features.get("stt", ""), features.get("cas", "")
     shape = Shape(tag, "", True, tag, catib, word_class, state, case, is_adverbial=is_adverbial)
     return Leaf(shape, strip_diacritics(form), upos, features)
