@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from shabaka.lattice.analysis import Analysis, Reading
 from shabaka.lattice.camel_database import Database, Features, load_database
+from shabaka.lattice.normalization import is_plain
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.files import FilePath
 from shabaka.treebank.tags import nearest_upos
@@ -31,7 +32,9 @@ _BOUNDARY = re.compile(r"\+_|_\+")
 _NO_VALUE = ("-", "")
 # The database gives -99 to a lemma that its corpus lacks. Its rarest have about -5.5.
 _UNSEEN_LOG10 = -6.5
-# In nats, against an analysis that spells the word as written: tuned on PADT dev.
+# In nats, tuned on PADT dev. A lemma's probability says nothing of clitics or spelling.
+_CLITIC_COST = 3.0
+# Paid twice if the last letter differs, which would turn every final ta marbuta into a pronoun.
 _RESPELLING_COST = 3.0
 # Spellings of stems, and combinations of features, kept ready.
 _STEM_CACHE = 50_000
@@ -99,11 +102,13 @@ class CamelAnalyzer:
         )
 
     def analyze(self, word: str) -> list[Analysis]:
+        if not is_plain(word):
+            return []  # Such as "NOAN", the stem of the back-off entries.
         scored = []
         for prefix, stem, suffix in self._combinations(word.translate(_KEY)):
-            score = stem.score
-            if prefix.letters + stem.letters + suffix.letters != word:
-                score -= _RESPELLING_COST
+            score = prefix.score + stem.score + suffix.score
+            if (letters := prefix.letters + stem.letters + suffix.letters) != word:
+                score -= _RESPELLING_COST * (1 + (letters[-1:] != word[-1]))
             scored.append((score, prefix, stem, suffix))
         scored.sort(key=itemgetter(0), reverse=True)
         readings: dict[str, list[Reading]] = {}
@@ -150,8 +155,10 @@ def _prepare(
         tokens = entry.get("d3tok") or entry.get("d3seg", "")
         letters = "".join(filter(str.isalpha, entry.get("diac", ""))).replace("ٱ", "ا")
         features = sys.intern(" ".join([f"{k}:{entry[k]}" for k in _MERGED if k in entry]))
-        score = max(float(entry.get("pos_lex_logprob", -99)), _UNSEEN_LOG10) * math.log(10)
         own_tags = tags(entry, tokens.count("+"))
+        score = -_CLITIC_COST * (tokens.count("+") - (entry.get("prc0") == "Al_det"))
+        if "lex" in entry:
+            score += max(float(entry.get("pos_lex_logprob", -99)), _UNSEEN_LOG10) * math.log(10)
         morphemes.append(_Morpheme(category, entry, tokens, letters, own_tags, features, score))
     return morphemes
 

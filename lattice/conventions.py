@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from shabaka.lattice.analysis import Analysis
@@ -15,6 +15,8 @@ from shabaka.treebank.clitics import tile
 from shabaka.treebank.sentence import Sentence
 
 HYPHENATED_NUMBER = re.compile(r"\d+(?:-\d+)+")
+# Dates have three parts, and are whole in any case.
+_JOINED_NUMBER = re.compile(r"(?<!\S)\d+-\d+(?!\S)")
 _SPLIT_NUMBER = re.compile(r"\d - \d")
 # A final ta or alif is often just that, so even a treebank that always restores changes only
 # some. In PADT the shares are either 0 or above a half.
@@ -22,7 +24,7 @@ _LEAST_RESTORED = 0.05
 
 
 class Conventions(NamedTuple):
-    """What a treebank restores. Where it shows nothing, CATiB's choice holds."""
+    """What a treebank restores. The defaults are CATiB's."""
 
     ta_marbuta: bool = True  # before a pronoun
     alif_maqsura: bool = True  # written as alif before a pronoun
@@ -34,20 +36,25 @@ class Conventions(NamedTuple):
     joins_numbers: bool = False
 
     @classmethod
-    def learn(
-        cls, observations: Iterable[tuple[Observation, int]], sentences: Sequence[Sentence]
-    ) -> Conventions:
+    def learn(cls, sentences: Sequence[Sentence], default: Conventions) -> Conventions:
+        """`default` decides where the sentences show nothing."""
         chances: Counter[str] = Counter()
         restored: Counter[str] = Counter()
-        for seen, count in observations:
+        for seen, count in count_words(sentences).items():
             for name, is_restored in _evidence(seen.word, seen.analysis):
                 chances[name] += count
                 restored[name] += count * is_restored
         text = "\n".join(" ".join(token.form for token in each.tokens) for each in sentences)
-        return cls(
-            **{name: restored[name] > _LEAST_RESTORED * chances[name] for name in chances},
-            joins_numbers=len(HYPHENATED_NUMBER.findall(text)) > len(_SPLIT_NUMBER.findall(text)),
-        )
+        shown = {name: restored[name] > _LEAST_RESTORED * chances[name] for name in chances}
+        joined, split = len(_JOINED_NUMBER.findall(text)), len(_SPLIT_NUMBER.findall(text))
+        if joined != split:
+            shown["joins_numbers"] = joined > split
+        return default._replace(**shown)
+
+
+def count_words(sentences: Sequence[Sentence]) -> Counter[Observation]:
+    observed = (Observation.of(word) for sentence in sentences for word in sentence.words)
+    return Counter(filter(None, observed))
 
 
 def written_host(word: str, analysis: Analysis) -> str:

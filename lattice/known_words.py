@@ -15,7 +15,7 @@ _CLITIC_LETTERS = "وفبكلس"
 
 
 def words(word: str, analyses: list[Analysis], lexicon: Lexicon) -> list[Analysis]:
-    """Split function words as the treebank does, and add its split if no analysis has it."""
+    """Split function words as the treebank does, and put first a split that it has."""
     seen = [decode(each) for each in lexicon.analyses[fold(word)]]
     if not seen or not analyses:
         return analyses
@@ -25,9 +25,11 @@ def words(word: str, analyses: list[Analysis], lexicon: Lexicon) -> list[Analysi
         _resplit(each, usual) if _is_function_word(each) and _split(each) not in splits else each
         for each in analyses
     ]
-    if _is_name(usual, lexicon) or not splits.isdisjoint(map(_split, fitted)):
+    if _split(fitted[0]) in splits or _is_name(usual, lexicon):
         return fitted
-    return [_resplit(analyses[0], usual), *fitted]
+    offered = next((each for each in fitted if _split(each) in splits), None)
+    # Merging gives a moved analysis its readings back.
+    return [offered._replace(readings=()) if offered else _resplit(analyses[0], usual), *fitted]
 
 
 def names(word: str, analyses: list[Analysis], lexicon: Lexicon) -> list[Analysis]:

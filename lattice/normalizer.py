@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -10,8 +9,8 @@ from operator import attrgetter
 
 from shabaka.lattice import known_words, steps
 from shabaka.lattice.analysis import Analysis, Analyzer
-from shabaka.lattice.conventions import HYPHENATED_NUMBER, Conventions
-from shabaka.lattice.lexicon import Lexicon, Observation
+from shabaka.lattice.conventions import HYPHENATED_NUMBER, Conventions, count_words
+from shabaka.lattice.lexicon import Lexicon
 from shabaka.lattice.normalization import clean, is_plain
 from shabaka.lattice.step_names import BOTH, DEFAULT_STEPS, HAMZA_STEPS, STEPS, WASLA_STEPS
 from shabaka.lattice.steps import Learned, Step, respell
@@ -48,9 +47,8 @@ class Normalization:
     def learn(
         cls, sentences: Sequence[Sentence], steps: Iterable[str] = DEFAULT_STEPS
     ) -> Normalization:
-        observed = (Observation.of(word) for sentence in sentences for word in sentence.words)
-        counts = Counter(filter(None, observed)).items()
-        return cls(_ordered(steps), Conventions.learn(counts, sentences), Lexicon.learn(counts))
+        lexicon = Lexicon.learn(count_words(sentences).items())
+        return cls(_ordered(steps), Conventions.learn(sentences, Conventions()), lexicon)
 
     def switched(self, on: Iterable[str] = (), off: Iterable[str] = ()) -> Normalization:
         return replace(self, steps=_ordered({*self.steps, *on} - {*_ordered(off)}))

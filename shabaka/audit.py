@@ -1,0 +1,261 @@
+"""How an analyzer's tokens differ from a treebank's, after Abo Mokh and Kübler (2018)."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from itertools import chain, groupby
+from operator import attrgetter
+from typing import NamedTuple, TypeVar
+
+from shabaka.evaluation.mismatches import (
+    Errors,
+    Mismatch,
+    Tokenization,
+    Tokens,
+    commonest_mismatches,
+    count_errors,
+    count_hamzas,
+)
+from shabaka.lattice.analysis import Analysis, Analyzer
+from shabaka.lattice.conventions import Conventions
+from shabaka.lattice.lattice import Arc, Lattice
+from shabaka.lattice.normalization import clean
+from shabaka.lattice.normalizer import Normalization
+from shabaka.lattice.segmenter import Segmenter
+from shabaka.lattice.step_names import BOTH, FIRST_STEPS, LEXICAL_STEPS
+from shabaka.lattice.words import split_words
+from shabaka.treebank.arabic import is_arabic, normalize_alif, strip_diacritics
+from shabaka.treebank.sentence import Role, Sentence
+
+# The ranked analyses of each word of each sentence.
+Analyses = Sequence[Sequence[Sequence[Analysis]]]
+_Result = TypeVar("_Result")
+
+_ALIFS = ("wasla", "hamza-above", "hamza-below", "madda", "lone-hamza")
+# Table 3 of the paper.
+_HAMZA_TRIALS = {
+    "none": (),
+    "wasla to hamza below": ("wasla-to-below",),
+    "wasla to hamza above": ("wasla-to-above",),
+    "wasla to alif": ("wasla",),
+    "that, and hamza above to alif": ("wasla", "hamza-above"),
+    "that, and hamza above to below": ("wasla", "above-to-below"),
+    "all to alif, in the analyzer": _ALIFS,
+    "all to alif, in the treebank too": tuple(name + BOTH for name in _ALIFS),
+}
+
+
+class Coverage(NamedTuple):
+    """The percentage of words whose gold tokens are on offer, whatever their alifs."""
+
+    oracle: float
+    analyses_per_word: float
+    arcs_per_token: float | None = None
+
+
+@dataclass(frozen=True)
+class Audit:
+    """`steps` are cumulative. `best_path` is the model's choice, and the rest the analyzer's."""
+
+    sentences: int
+    words: int
+    unknown_words: int
+    notes: list[str]
+    steps: dict[str, Errors]
+    best_path: Errors
+    hamza_counts: dict[str, dict[str, int]]
+    hamza_trials: dict[str, Errors]
+    mismatches: list[Mismatch]
+    coverage: dict[str, Coverage]
+
+
+def audit(
+    sentences: Sequence[Sentence],
+    segmenter: Segmenter,
+    normalization: Normalization,
+    analyzer: Analyzer | None = None,
+    analyses: Analyses | None = None,
+    most_mismatches: int = 20,
+) -> Audit:
+    """Audit `analyses`, or else `analyzer`, or else the built-in analyzer. Nothing is changed.
+
+    Neither is normalized yet. The rules follow the conventions of the audited treebank, but known
+    words and names, and the lattice, are the model's.
+    """
+    source = normalization.fit(analyzer, segmenter.builtin)
+    unpruned = segmenter.using(source, replace(segmenter.options, top_k=None, threshold=None))
+    fitted = analyses and _each_word(normalization.apply, sentences, analyses)
+    lattices = _lattices(segmenter.using(source, segmenter.options), sentences, fitted)
+    best = [[_analysis(arcs) for arcs in _by_word(each.best_path())] for each in lattices]
+    raw = analyses or _analyze(sentences, analyzer or segmenter.builtin)
+    if not (analyses or analyzer):
+        # The built-in analyzer does not rank, so the model does that for it.
+        raw = [
+            [[first, *(each for each in rest if each.forms != first.forms)] for first, rest in row]
+            for row in map(zip, best, raw)
+        ]
+    own = replace(
+        normalization, conventions=Conventions.learn(sentences, normalization.conventions)
+    )
+
+    @cache
+    def compared(steps: tuple[str, ...]) -> tuple[Tokenization, Tokenization]:
+        trial = own.switched(on=steps, off=set(own.steps) - set(steps))
+        return _gold(trial, sentences), _each_word(partial(_first_choice, trial), sentences, raw)
+
+    first = tuple(name for name in own.steps if name in FIRST_STEPS)
+    gold, system = compared(own.steps)
+    offered = _gold(own.switched(on=["diacritics"]), sentences)
+    return Audit(
+        len(sentences),
+        sum(map(len, gold)),
+        sum(map(sum, _each_word(_is_unknown, sentences, raw))),
+        list(_notes(sentences, own, normalization.conventions)),
+        {
+            name: count_errors(*compared(own.steps[:count]))
+            for count, name in enumerate(("none", *own.steps))
+        },
+        count_errors(offered, [[each.forms for each in row] for row in best]),
+        {
+            "treebank": count_hamzas(compared(first)[0]),
+            "analyzer": count_hamzas(compared(first)[1]),
+            "normalized": count_hamzas(system),
+        },
+        {name: count_errors(*compared(first + steps)) for name, steps in _HAMZA_TRIALS.items()},
+        commonest_mismatches(sentences, gold, system, most_mismatches),
+        {
+            "analyzer": _analyzer_coverage(offered, sentences, raw),
+            "normalized": _analyzer_coverage(
+                offered, sentences, _each_word(own.apply, sentences, raw)
+            ),
+            "unpruned lattice": _lattice_coverage(offered, _lattices(unpruned, sentences, fitted)),
+            "lattice": _lattice_coverage(offered, lattices),
+        },
+    )
+
+
+def _analyze(sentences: Sequence[Sentence], analyzer: Analyzer) -> Analyses:
+    @cache
+    def analyze(form: str) -> Sequence[Analysis]:
+        # Raw text would reach the analyzer in these parts: "2-1" in three.
+        parts = [clean(part.form) for part in split_words(form, 0)]
+        if len(parts) < 2:
+            return analyzer.analyze(clean(form))
+        firsts = (next(iter(analyzer.analyze(part)), Analysis((part,))) for part in parts)
+        return [Analysis(tuple(chain.from_iterable(each.forms for each in firsts)))]
+
+    return [[analyze(word.form) for word in sentence.words] for sentence in sentences]
+
+
+def _each_word(
+    function: Callable[[str, Sequence[Analysis]], _Result],
+    sentences: Sequence[Sentence],
+    analyses: Analyses,
+) -> list[list[_Result]]:
+    """Call a function on each word and its analyses, once for occurrences that share them."""
+    done: dict[tuple[str, int], _Result] = {}
+
+    def call(form: str, found: Sequence[Analysis]) -> _Result:
+        if (key := (form, id(found))) not in done:
+            done[key] = function(form, found)
+        return done[key]
+
+    return [
+        [call(word.form, found) for word, found in zip(sentence.words, row, strict=True)]
+        for sentence, row in zip(sentences, analyses, strict=True)
+    ]
+
+
+def _first_choice(normalization: Normalization, form: str, found: Sequence[Analysis]) -> Tokens:
+    """An unknown word stays whole."""
+    sees_all = any(name in normalization.steps for name in LEXICAL_STEPS)
+    given = (found if sees_all else found[:1]) or [Analysis((form,))]
+    return normalization.apply(form, given)[0].forms
+
+
+def _is_unknown(form: str, found: Sequence[Analysis]) -> bool:
+    return not found and is_arabic(form)
+
+
+def _gold(normalization: Normalization, sentences: Sequence[Sentence]) -> Tokenization:
+    @cache
+    def spell(form: str) -> str:
+        bare = strip_diacritics(form) if "diacritics" in normalization.steps else form
+        return normalization.treebank_form(bare)
+
+    return [
+        [tuple(spell(token.form) for token in word.tokens) for word in sentence.words]
+        for sentence in sentences
+    ]
+
+
+def _notes(sentences: Sequence[Sentence], own: Normalization, model: Conventions) -> Iterator[str]:
+    forms = [token.form for sentence in sentences for token in sentence.tokens]
+    marked = sum(form != strip_diacritics(form) for form in forms)
+    if marked and "diacritics" in own.steps:
+        yield f"Treebank tokens compared without their diacritics, from that step on: {marked}."
+    if changed := sum(form != own.treebank_form(form) for form in forms):
+        steps = ", ".join(own.treebank_steps)
+        yield f"Treebank tokens changed by {steps}, in memory only: {changed}."
+    pairs = zip(Conventions._fields, own.conventions, model, strict=True)
+    if others := [name.replace("_", " ") for name, ours, theirs in pairs if ours != theirs]:
+        yield (
+            f"This treebank and the model's differ on: {', '.join(others)}. "
+            "The steps follow this one, and the lattice follows the model's."
+        )
+
+
+def _lattices(
+    segmenter: Segmenter, sentences: Sequence[Sentence], analyses: Analyses | None
+) -> list[Lattice]:
+    return [
+        segmenter.lattice(sentence, analyses[i] if analyses else None)
+        for i, sentence in enumerate(sentences)
+    ]
+
+
+def _by_word(arcs: Iterable[Arc]) -> Iterator[list[Arc]]:
+    return (list(own) for _, own in groupby(arcs, attrgetter("word")))
+
+
+def _analysis(path: Sequence[Arc]) -> Analysis:
+    base = next((i for i, arc in enumerate(path) if arc.role is Role.BASE), 0)
+    return Analysis(tuple(arc.form for arc in path), base)
+
+
+def _key(tokens: Iterable[str]) -> str:
+    """What the grammar sees of tokens."""
+    return normalize_alif(" ".join(tokens))
+
+
+def _coverage(gold: Tokenization, offers: Iterable[set[str]]) -> Coverage:
+    pairs = list(zip(chain.from_iterable(gold), offers, strict=True))
+    covered = sum(_key(tokens) in keys for tokens, keys in pairs)
+    return Coverage(100 * covered / len(pairs), sum(len(keys) for _, keys in pairs) / len(pairs))
+
+
+def _analyzer_coverage(
+    gold: Tokenization, sentences: Sequence[Sentence], raw: Analyses
+) -> Coverage:
+    def keys(form: str, found: Sequence[Analysis]) -> set[str]:
+        return {_key(each.forms) for each in found} or {_key([clean(form)])}
+
+    return _coverage(gold, chain.from_iterable(_each_word(keys, sentences, raw)))
+
+
+def _lattice_coverage(gold: Tokenization, lattices: Sequence[Lattice]) -> Coverage:
+    words = (arcs for lattice in lattices for arcs in _by_word(lattice.arcs))
+    tokens = sum(map(len, chain.from_iterable(gold)))
+    size = sum(len(lattice.arcs) for lattice in lattices) / tokens
+    return _coverage(gold, map(_paths, words))._replace(arcs_per_token=size)
+
+
+def _paths(arcs: Sequence[Arc]) -> set[str]:
+    """The keys of all paths through one word's arcs."""
+    reached: dict[int, set[Tokens]] = defaultdict(set, {arcs[0].source: {()}})
+    for arc in arcs:
+        reached[arc.target] |= {(*path, arc.form) for path in reached[arc.source]}
+    return set(map(_key, reached[max(reached)]))
