@@ -18,7 +18,7 @@ from shabaka.lattice.normalization import clean
 from shabaka.lattice.reading import read_lattices
 from shabaka.treebank.alignment import spelling_key
 from shabaka.treebank.arabic import is_arabic
-from shabaka.treebank.errors import InputError, Place
+from shabaka.treebank.errors import InputError, Place, located
 from shabaka.treebank.files import FilePath, file_name, first_content, numbered_lines
 from shabaka.treebank.sentence import Role, Sentence
 from shabaka.treebank.settings import SETTINGS
@@ -112,10 +112,8 @@ def _read(path: FilePath, encoding: str) -> Iterator[AnalyzedSentence]:
         yield from read_madamira(lines, file_name(path))
         return
     for sentence, lattice in read_lattices(lines, file_name(path)):
-        try:
+        with located(sentence.place):
             arcs = distinct_paths(lattice).arcs
-        except InputError as error:
-            raise InputError(error.message, sentence.place) from None
         words = groupby(arcs, attrgetter("word"))
         yield AnalyzedSentence(sentence, [_best_analyses(list(own)) for _, own in words])
 

@@ -118,5 +118,5 @@ def _token(arc: Arc, origin: int | None, treebank_spelling: bool) -> Token:
         token.start, token.end = origin + arc.start, origin + arc.end
     if arc.reading:
         token.lemma, token.misc = arc.reading.lemma, dict(arc.reading.misc)
-        token.feats = dict(arc.reading.feats) | token.feats
+        token.analysis = dict(arc.reading.feats)
     return token

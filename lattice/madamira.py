@@ -161,8 +161,8 @@ class _XmlReader:
             raise InputError(message, place)
         parent, given, _ = self._path[-1] if self._path else ("", attributes, place)
         if (parent, name) == ("word_info", "word"):
-            values = (attributes.get(key, "") for key in ("offset", "length"))
-            self._words.append(_Word(attributes.get("word", ""), place, *values))
+            form, offset, length = (attributes.get(key, "") for key in ("word", "offset", "length"))
+            self._words.append(_Word(form, place, offset, length))
         elif (parent, name) == ("analysis", "morph_feature_set") and self._words:
             rank, score = (_number(given.get(key, "0"), key, place) for key in ("rank", "score"))
             self._words[-1].entries.append(_Entry(rank, score, attributes))

@@ -19,7 +19,7 @@ from shabaka.treebank.clitics import infer_roles, join_tokens, tile
 from shabaka.treebank.conll import add_comment, optional, parse_pairs
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.files import NumberedLines
-from shabaka.treebank.scripts import Script, detect_script, token_from_buckwalter
+from shabaka.treebank.scripts import Script, token_from_buckwalter, with_script
 from shabaka.treebank.sentence import Role, Sentence, Token, Word
 from shabaka.treebank.settings import SETTINGS
 from shabaka.treebank.tree import unescape
@@ -57,6 +57,9 @@ class _Block:
     rows: list[_Row] = field(default_factory=list)
     spans: list[_Span] = field(default_factory=list)
 
+    def tokens(self) -> list[tuple[str, str]]:
+        return [(row.arc.form, row.arc.tag or "") for row in self.rows]
+
 
 def read_lattices(
     lines: NumberedLines, file: str, script: Script | None = None
@@ -66,16 +69,9 @@ def read_lattices(
     Buckwalter becomes Arabic script. With no `script`, the first lattices tell it.
     """
     blocks = _blocks(lines, file)
-    opening: list[_Block] = []
     if script is None:
-        sample: list[tuple[str, str]] = []
-        for block in blocks:
-            opening.append(block)
-            sample += ((row.arc.form, row.arc.tag or "") for row in block.rows)
-            script = detect_script(sample)
-            if script is Script.ARABIC or len(opening) == SETTINGS.sample_size:
-                break
-    for block in chain(opening, blocks):
+        script, blocks = with_script(blocks, _Block.tokens)
+    for block in blocks:
         yield _build(_from_buckwalter(block) if script is Script.BUCKWALTER else block)
 
 

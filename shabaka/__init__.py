@@ -5,18 +5,32 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from shabaka.grammar.decoding import Request
+    from shabaka.lattice.analysis import Analysis, Analyzer, Reading
     from shabaka.pipeline import Parser, load
     from shabaka.result import ParsedSentence
     from shabaka.storage.section import ModelError
     from shabaka.treebank.errors import InputError
 
-__all__ = ["InputError", "ModelError", "ParsedSentence", "Parser", "Request", "load"]
+__all__ = [
+    "Analysis",
+    "Analyzer",
+    "InputError",
+    "ModelError",
+    "ParsedSentence",
+    "Parser",
+    "Reading",
+    "Request",
+    "load",
+]
 
 _MODULES = {
+    "Analysis": "lattice.analysis",
+    "Analyzer": "lattice.analysis",
     "InputError": "treebank.errors",
     "ModelError": "storage.section",
     "ParsedSentence": "result",
     "Parser": "pipeline",
+    "Reading": "lattice.analysis",
     "Request": "grammar.decoding",
     "load": "pipeline",
 }

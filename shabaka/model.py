@@ -12,6 +12,7 @@ from shabaka.storage.section import Section
 from shabaka.treebank.files import FilePath
 
 if TYPE_CHECKING:
+    from shabaka.lattice.normalizer import Normalization
     from shabaka.lattice.segmenter import Segmenter
 
 BUNDLED = "arabic.shabaka"
@@ -19,17 +20,19 @@ BUNDLED = "arabic.shabaka"
 
 @dataclass(frozen=True)
 class Model:
-    """Without a segmenter, a model parses only what is already segmented."""
+    """Without a segmenter and its normalization, a model parses only what is already segmented."""
 
     grammar: Grammar
     segmenter: Segmenter | None
+    normalization: Normalization | None
     is_arabic: bool
     record: dict[str, Any]
 
     def save(self, path: FilePath) -> None:
         parts = {"grammar": self.grammar.to_section()}
-        if self.segmenter:
+        if self.segmenter and self.normalization:
             parts["segmenter"] = self.segmenter.to_section()
+            parts["normalization"] = self.normalization.to_section()
         write_model(path, Section({"is_arabic": self.is_arabic, "record": self.record}, {}, parts))
 
     @classmethod
@@ -39,10 +42,13 @@ class Model:
 
     @classmethod
     def _from_section(cls, section: Section) -> Model:
-        segmenter = None
-        if "segmenter" in section.parts:
-            from shabaka.lattice.segmenter import Segmenter  # Slow to import.
+        parts, meta = section.parts, section.meta
+        segmenter = normalization = None
+        if "segmenter" in parts:
+            from shabaka.lattice.normalizer import Normalization  # Slow to import.
+            from shabaka.lattice.segmenter import Segmenter
 
-            segmenter = Segmenter.from_section(section.parts["segmenter"])
-        grammar = Grammar.from_section(section.parts["grammar"])
-        return cls(grammar, segmenter, section.meta["is_arabic"], section.meta["record"])
+            segmenter = Segmenter.from_section(parts["segmenter"])
+            normalization = Normalization.from_section(parts["normalization"], segmenter.lexicon)
+        grammar = Grammar.from_section(parts["grammar"])
+        return cls(grammar, segmenter, normalization, meta["is_arabic"], meta["record"])

@@ -8,6 +8,17 @@ from shabaka.lattice.lattice import Lattice
 from shabaka.treebank.sentence import Sentence
 from shabaka.treebank.tree import Tree
 
+# The JSON of an empty line.
+EMPTY_JSON: dict[str, Any] = {
+    "id": None,
+    "text": "",
+    "words": [],
+    "tokens": [],
+    "tree": None,
+    "fallbacks": [],
+    "candidates": [],
+}
+
 
 @dataclass(slots=True, kw_only=True)
 class ParsedSentence(Sentence):

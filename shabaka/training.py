@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -22,6 +23,7 @@ from shabaka.lattice.lattice import Lattice
 from shabaka.model import Model
 from shabaka.parallel import ordered_map
 from shabaka.treebank.errors import InputError
+from shabaka.treebank.files import FilePath, file_name
 from shabaka.treebank.reading import Treebank
 from shabaka.treebank.scripts import Script
 from shabaka.treebank.tree import Tree
@@ -42,6 +44,9 @@ def train_model(
     treebank: Treebank,
     *,
     segmenter: bool = True,
+    analyses: FilePath | None = None,
+    encoding: str = "utf-8",
+    normalization: Mapping[str, bool] | None = None,
     dev: Treebank | None = None,
     preparation: Preparation | None = None,
     settings: TrainingSettings | None = None,
@@ -49,20 +54,30 @@ def train_model(
     checkpoint: Path | None = None,
     notes: dict[str, str] | None = None,
     report: Callable[[Cycle], None] = lambda cycle: None,
+    warn: Callable[[str], None] = warnings.warn,
 ) -> Model:
-    """Train a grammar and, unless told not to, the segmenter that lets it parse raw text."""
-    preparation, settings = (
-        preparation or default_preparation(treebank),
-        settings or TrainingSettings(),
-    )
-    trees = _clean_trees(treebank, preparation)
-    if segmenter and not is_arabic(treebank):
-        raise InputError(
-            "the treebank is not in Arabic script or Buckwalter, and the segmenter knows only "
-            "Arabic; use `shabaka train grammar`, or name the script with --script"
-        )
+    """Train a grammar and, unless told not to, the segmenter that lets it parse raw text.
+
+    `analyses` is an outside analyzer's file for the treebank's text, and `normalization` turns
+    steps on or off. Once the model is saved, `remove_checkpoints` clears up.
+    """
+    preparation = preparation or default_preparation(treebank)
+    settings = settings or TrainingSettings()
+    _require_trees(treebank)
+    trained = None
+    if segmenter:
+        if not is_arabic(treebank):
+            raise InputError(
+                "the treebank is not in Arabic script or Buckwalter, and the segmenter knows only "
+                "Arabic; use `shabaka train grammar`, or name the script with --script"
+            )
+        from shabaka.segmenter_training import train_segmenter  # Slow to import.
+
+        path = checkpoint and _segmenter_checkpoint(checkpoint)
+        trained = train_segmenter(treebank, analyses, encoding, normalization or {}, path, warn)
+        trained.normalization.change_treebank(dev.sentences if dev else ())
     grammar, history = train_grammar(
-        trees,
+        _clean_trees(treebank, preparation),
         preparation,
         settings,
         dev=_dev(_clean_trees(dev, preparation), threads) if dev else None,
@@ -74,15 +89,29 @@ def train_model(
         "notes": notes or {},
         "release": version("shabaka"),
         "treebank": treebank.record,
+        "analyses": Path(file_name(analyses)).name if analyses else None,
         "dev": dev.record if dev else None,
         "settings": asdict(settings),
         "history": [cycle._asdict() for cycle in history],
     }
-    if not segmenter:
-        return Model(grammar, None, is_arabic(treebank), record)
-    from shabaka.lattice.segmenter import Segmenter  # Slow to import.
+    if trained is None:
+        return Model(grammar, None, None, is_arabic(treebank), record)
+    return Model(grammar, trained.segmenter, trained.normalization, True, record)
 
-    return Model(grammar, Segmenter.train(treebank.sentences), True, record)
+
+def remove_checkpoints(checkpoint: Path) -> None:
+    for path in (checkpoint, _segmenter_checkpoint(checkpoint)):
+        path.unlink(missing_ok=True)
+
+
+def _segmenter_checkpoint(checkpoint: Path) -> Path:
+    return checkpoint.with_name(f"{checkpoint.stem}.segmenter{checkpoint.suffix}")
+
+
+def _require_trees(treebank: Treebank) -> None:
+    if not treebank.sentences:
+        files = ", ".join(treebank.record["files"])
+        raise InputError(f"{files}: there are no trees; give a treebank that has some")
 
 
 def _clean_trees(treebank: Treebank, preparation: Preparation) -> list[Tree]:

@@ -1,5 +1,7 @@
 """The error that bad input raises."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 
@@ -23,6 +25,15 @@ class InputError(ValueError):
 
     def __str__(self) -> str:
         return f"{self.place}: {self.message}" if self.place else self.message
+
+
+@contextmanager
+def located(place: Place | None) -> Iterator[None]:
+    """Give the place to an error raised by code that does not know it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(error.message, error.place or place) from None
 
 
 def raise_or_skip(error: InputError, skipped: list[InputError] | None) -> None:

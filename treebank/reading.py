@@ -25,6 +25,7 @@ from shabaka.treebank.scripts import (
     detect_script,
     text_from_buckwalter,
     token_from_buckwalter,
+    with_script,
 )
 from shabaka.treebank.sentence import Sentence, Word
 from shabaka.treebank.settings import SETTINGS
@@ -87,17 +88,21 @@ class _File:
             (leaf.form or "", leaf.label.partition("##")[0])
             for leaf in leaves
             if leaf.label != EMPTY_TAG
-        ] + [
-            (row[FORM], row[UPOS])
-            for block in self.blocks[: SETTINGS.sample_size]
-            for row in block.rows
-        ]
+        ] + [pair for block in self.blocks[: SETTINGS.sample_size] for pair in _tagged_forms(block)]
 
 
-def read_conll(path: FilePath, encoding: str = "utf-8") -> Iterator[Sentence]:
+def read_conll(
+    path: FilePath, encoding: str = "utf-8", script: Script | None = None
+) -> Iterator[Sentence]:
     """Lazily read CoNLL-U or CamelParser's CoNLL-X, whichever the file holds."""
     blocks = conll.read_blocks(numbered_lines(path, encoding), file_name(path))
-    return map(_sentence_from_block, blocks)
+    if script is None:
+        script, blocks = with_script(blocks, _tagged_forms)
+    return _conll_sentences(blocks, script, None)
+
+
+def _tagged_forms(block: Block) -> list[tuple[str, str]]:
+    return [(row[FORM], row[UPOS]) for row in block.rows]
 
 
 def read_treebank(paths: Iterable[FilePath], options: ReadOptions | None = None) -> Treebank:
@@ -116,7 +121,7 @@ def read_treebank(paths: Iterable[FilePath], options: ReadOptions | None = None)
             if kind == "brackets":
                 read, source = _bracket_sentences(file, script, options)
             else:
-                read, source = list(_conll_sentences(file, script, skipped)), "file"
+                read, source = list(_conll_sentences(file.blocks, script, skipped)), "file"
             sentences += read
             sources[source] += len(read)
         if options.raw is not None and not (options.trees_only and kind == "brackets"):
@@ -229,9 +234,9 @@ def _bracket_sentences(
 
 
 def _conll_sentences(
-    file: _File, script: Script, skipped: list[InputError] | None
+    blocks: Iterable[Block], script: Script, skipped: list[InputError] | None
 ) -> Iterator[Sentence]:
-    for block in file.blocks:
+    for block in blocks:
         if script is Script.BUCKWALTER:
             _block_from_buckwalter(block)
         try:

@@ -1,12 +1,16 @@
 """Telling a treebank's script, and turning its Buckwalter into Arabic script."""
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from enum import StrEnum
+from itertools import chain, islice
+from typing import TypeVar
 
 from shabaka.treebank.arabic import from_buckwalter, is_arabic
 from shabaka.treebank.settings import SETTINGS
 from shabaka.treebank.tags import reduce_tag
+
+Item = TypeVar("Item")
 
 
 class Script(StrEnum):
@@ -45,6 +49,20 @@ def detect_script(tokens: Iterable[tuple[str, str]]) -> Script:
     return (
         Script.BUCKWALTER if signs > SETTINGS.least_buckwalter_share * len(words) else Script.OTHER
     )
+
+
+def with_script(
+    items: Iterator[Item], tokens: Callable[[Item], Iterable[tuple[str, str]]]
+) -> tuple[Script, Iterator[Item]]:
+    """The script of a stream of sentences, read no further than it takes, and the stream."""
+    opening: list[Item] = []
+    sample: list[tuple[str, str]] = []
+    for item in islice(items, SETTINGS.sample_size):
+        opening.append(item)
+        sample += tokens(item)
+        if any(is_arabic(form) for form, _ in sample):
+            return Script.ARABIC, chain(opening, items)
+    return detect_script(sample), chain(opening, items)
 
 
 def _is_patb_only(tag: str) -> bool:

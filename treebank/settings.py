@@ -6,6 +6,8 @@ from typing import NamedTuple
 class ReadingSettings(NamedTuple):
     # Sentences from the start of a file that tell its script and kind: about 1,500 tokens.
     sample_size: int = 50
+    # Fewer words of raw text than this cannot tell Buckwalter from Latin words.
+    least_words: int = 5
     # Of the tokens, 0.03 look like Buckwalter in CRAFT dev and 0.85 in transliterated PADT dev.
     least_buckwalter_share: float = 0.3
     # A seventh of PADT's tokens are clitics, so far fewer marks than that are stray hyphens.

@@ -47,13 +47,6 @@ split_option = click.option(
     default="sentences",
     help="Split text where a reader would, or as the training treebank does.",
 )
-analyzer_option = click.option(
-    "--analyzer",
-    type=click.Choice(["builtin"]),
-    default="builtin",
-    expose_value=False,
-    help="The source of the lattice's analyses.",
-)
 skip_option = click.option("--skip-malformed", is_flag=True, help="Skip and count malformed trees.")
 documents_option = click.option(
     "--documents", metavar="LIST", help="Read only the documents that this file lists."
@@ -94,7 +87,7 @@ def writer(output: str, inputs: Sequence[str | None]) -> Iterator[Callable[[str]
     if output == "-":
 
         def write(text: str) -> None:
-            sys.stdout.buffer.write(text.encode())
+            sys.stdout.buffer.write(_encoded(text))
             sys.stdout.buffer.flush()
 
         yield write
@@ -103,4 +96,9 @@ def writer(output: str, inputs: Sequence[str | None]) -> Iterator[Callable[[str]
 
     refuse_overwriting(output, inputs)
     with replacing(output) as path, xopen(path, "wb", threads=0) as file:
-        yield lambda text: file.write(text.encode())
+        yield lambda text: file.write(_encoded(text))
+
+
+def _encoded(text: str) -> bytes:
+    # A file's name, which goes into comments, need not be valid text.
+    return text.encode(errors="backslashreplace")

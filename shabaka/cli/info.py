@@ -28,6 +28,7 @@ def command(path: str | None, as_json: bool, substates: bool) -> None:
             "grammar",
             *["CATiB converter"] * model.is_arabic,
         ],
+        "normalization": model.normalization and model.normalization.to_section().meta,
         "preparation": grammar.preparation.to_json(),
         "tags": grammar.backbone.tags,
         "kept_cycles": [factor.cycles for factor in grammar.factors],
@@ -46,8 +47,10 @@ def command(path: str | None, as_json: bool, substates: bool) -> None:
 def _summary(record: dict[str, Any]) -> Iterator[str]:
     yield from (f"{name}: {text}" for name, text in record["notes"].items())
     yield f"stages: {', '.join(record['stages'])}"
+    if record.get("analyses"):
+        yield f"trained with the analyses in: {record['analyses']}"
     yield f"trained by: Shabaka {record['release']}, seed {record['settings']['seed']}"
-    for section in ("treebank", "dev", "preparation"):
+    for section in ("treebank", "dev", "normalization", "preparation"):
         if record[section]:
             yield f"{section}:"
             for name, value in record[section].items():
@@ -61,7 +64,7 @@ def _summary(record: dict[str, Any]) -> Iterator[str]:
 
 def _plain(name: str, value: object) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{key} ({count})" for key, count in value.items())
+        return ", ".join(f"{key.replace('_', ' ')} ({each})" for key, each in value.items())
     if not isinstance(value, list | tuple):
         return str(value)
     if name == "files" and len(value) > _MOST_FILES:

@@ -2,28 +2,22 @@
 
 import json
 from collections.abc import Callable
+from typing import Any
 
 import click
 
 from shabaka.cli import common
+from shabaka.cli.analysis import lattice_options
 from shabaka.grammar.decoding import Request
-from shabaka.inputs import RAW_SOURCES, SOURCES, read_inputs
-from shabaka.model import Model
+from shabaka.inputs import SOURCES, WORD_SOURCES, Input, Reader
 from shabaka.parallel import default_threads, ordered_map
-from shabaka.pipeline import Mode, Parser, Split
-from shabaka.result import ParsedSentence
+from shabaka.pipeline import Parser, Split, load
+from shabaka.result import EMPTY_JSON, ParsedSentence
 from shabaka.storage.section import ModelError
-from shabaka.treebank.conllu import format_conllu
-from shabaka.treebank.conllx import format_conllx
 from shabaka.treebank.scripts import Script
-from shabaka.treebank.sentence import Sentence
 
-_WRITERS: dict[str, Callable[[ParsedSentence], str]] = {
-    "conllu": format_conllu,
-    "conllx": format_conllx,
-    "brackets": lambda sentence: "".join(f"{each.tree}\n" for each in sentence.parse.candidates),
-    "json": lambda sentence: json.dumps(sentence.to_json(), ensure_ascii=False) + "\n",
-}
+# These shape the lattice that the segmenter makes, so given tokens leave them nothing to do.
+_WORD_OPTIONS = ("weights", "top_k", "threshold")
 
 
 @click.command("parse")
@@ -35,10 +29,15 @@ _WRITERS: dict[str, Callable[[ParsedSentence], str]] = {
     "source",
     type=click.Choice(SOURCES),
     default="text",
-    help="Raw text; one raw sentence a line; one segmented sentence a line; or CoNLL tokens.",
+    help="Raw text; one raw sentence a line; MADAMIRA's output; one segmented sentence a line; "
+    "CoNLL tokens; or SPMRL or CoNLL-UL lattices.",
 )
 @click.option(
-    "--to", "target", type=click.Choice(list(_WRITERS)), default="conllu", help="The output format."
+    "--to",
+    "target",
+    type=click.Choice(["conllu", "conllx", "brackets", "json"]),
+    default="conllu",
+    help="The output format.",
 )
 @common.split_option
 @click.option(
@@ -48,7 +47,13 @@ _WRITERS: dict[str, Callable[[ParsedSentence], str]] = {
     expose_value=False,
     help="The dependency labels.",
 )
-@common.analyzer_option
+@click.option(
+    "--spelling",
+    type=click.Choice(["catib", "treebank"]),
+    default="catib",
+    help="Forms without diacritics, or as the training treebank spells them.",
+)
+@lattice_options
 @click.option(
     "--mode",
     type=click.Choice(["joint", "pipeline"]),
@@ -78,7 +83,7 @@ _WRITERS: dict[str, Callable[[ParsedSentence], str]] = {
 @click.option(
     "--given-tags",
     is_flag=True,
-    help="Keep to the input's tags: XPOS in CoNLL, form/TAG in tokens.",
+    help="Keep to the input's tags: XPOS in CoNLL and lattices, form/TAG in tokens.",
 )
 @common.threads_option
 @common.encoding_option
@@ -90,7 +95,6 @@ def command(
     source: str,
     target: str,
     split: Split,
-    mode: Mode,
     decoder: str,
     k_best: int,
     posteriors: bool,
@@ -98,41 +102,81 @@ def command(
     threads: int | None,
     encoding: str,
     script: Script | None,
+    **options: Any,
 ) -> None:
     """Parse files, or standard input."""
-    is_conll = target.startswith("conll")
-    if k_best > 1 and is_conll:
-        raise click.UsageError("--k-best needs --to brackets or --to json")
-    if posteriors and target != "json":
-        raise click.UsageError("--posteriors needs --to json")
-    if given_tags and source in RAW_SOURCES:
-        raise click.UsageError("--given-tags needs --from tokens or --from conllu")
-    parser = Parser(
-        Model.load(model),
-        mode=mode,
+    _check_options(source, target, k_best, posteriors, given_tags)
+    parser = load(
+        model,
         split="line" if source == "lines" else split,
         request=Request(k_best, decoder == "viterbi", posteriors, given_tags),
         dependencies=target != "brackets",
+        **options,
     )
-    if is_conll and not parser.dependencies:
+    if target.startswith("conll") and not parser.dependencies:
         raise ModelError(
             f"{model}: this grammar is not of Arabic, so it gives no CATiB dependencies; "
             "use --to brackets or --to json"
         )
-    parse = parser.parse_words if source in RAW_SOURCES else parser.parse_tokens
+    format_sentence = _formatter(target, k_best)
 
-    def result(sentence: Sentence) -> str:
-        if not sentence.words:
-            empty = {"id": sentence.id, "text": "", "words": [], "tokens": [], "tree": None}
-            return {"brackets": "\n", "json": json.dumps(empty) + "\n"}.get(target, "")
-        parsed = parse(sentence)
-        if parsed.parse.fallbacks and target == "brackets":
-            common.warn(f"{parsed.place}: fallback = {parsed.comments['fallback']}")
-        return _WRITERS[target](parsed) + "\n" * (k_best > 1 and target == "brackets")
+    def result(item: Input) -> str:
+        if item.sentence.words:
+            return format_sentence(_parse(parser, item, source))
+        empty = json.dumps(EMPTY_JSON | {"id": item.sentence.id})
+        return {"brackets": "\n", "json": f"{empty}\n"}.get(target, "")
 
-    sentences = read_inputs(parser, files, source, encoding, script, common.warn)
+    items = Reader(parser, source, encoding, script, common.warn).read(files)
     # Reading ahead would keep a program that waits for each answer waiting.
     threads = threads or (1 if "-" in files else default_threads())
-    with common.writer(output, [*files, model]) as write:
-        for text in ordered_map(result, sentences, threads):
+    with common.writer(output, [*files, model, options["camel_db"]]) as write:
+        for text in ordered_map(result, items, threads):
             write(text)
+
+
+def _check_options(
+    source: str, target: str, k_best: int, posteriors: bool, given_tags: bool
+) -> None:
+    if k_best > 1 and target.startswith("conll"):
+        raise click.UsageError("--k-best needs --to brackets or --to json")
+    if posteriors and target != "json":
+        raise click.UsageError("--posteriors needs --to json")
+    if source in WORD_SOURCES:
+        if given_tags:
+            raise click.UsageError("--given-tags needs --from tokens, conllu or lattice")
+        return
+    context = click.get_current_context()
+    defaults = {option.name: option.default for option in context.command.params}
+    for name in (*_WORD_OPTIONS, "analyzer") if source == "lattice" else _WORD_OPTIONS:
+        if context.params[name] not in (None, defaults[name]):
+            option = name.replace("_", "-")
+            raise click.UsageError(f"--{option} does nothing with --from {source}; leave it out")
+
+
+def _parse(parser: Parser, item: Input, source: str) -> ParsedSentence:
+    if item.lattice:
+        return parser.parse_lattice(item.sentence, item.lattice)
+    if source in WORD_SOURCES:
+        return parser.parse_words(item.sentence, item.analyses)
+    return parser.parse_tokens(item.sentence)
+
+
+def _formatter(target: str, k_best: int) -> Callable[[ParsedSentence], str]:
+    """Only the format that is asked for is imported."""
+    if target == "conllu":
+        from shabaka.treebank.conllu import format_conllu
+
+        return format_conllu
+    if target == "conllx":
+        from shabaka.treebank.conllx import format_conllx
+
+        return format_conllx
+    if target == "json":
+        return lambda sentence: json.dumps(sentence.to_json(), ensure_ascii=False) + "\n"
+
+    def brackets(sentence: ParsedSentence) -> str:
+        if sentence.parse.fallbacks:
+            common.warn(f"{sentence.place}: fallback = {sentence.comments['fallback']}")
+        return "".join(f"{each.tree}\n" for each in sentence.parse.candidates) + "\n" * (k_best > 1)
+
+    return brackets

@@ -1,5 +1,6 @@
 """`shabaka train`"""
 
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,12 @@ import click
 from tqdm import tqdm
 
 from shabaka.cli import common
+from shabaka.cli.analysis import analyses_option, normalize_option
 from shabaka.grammar.history import Cycle
 from shabaka.grammar.settings import TrainingSettings
 from shabaka.parallel import default_threads
-from shabaka.training import default_preparation, train_model
+from shabaka.training import default_preparation, remove_checkpoints, train_model
+from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.reading import ReadOptions
 from shabaka.treebank.scripts import Script
 from shabaka.treebank.tags import TAG_SETS
@@ -120,9 +123,12 @@ def _training_command(name: str, summary: str) -> click.Command:
         encoding: str,
         script: Script | None,
         notes: tuple[tuple[str, str], ...],
+        analyses: str | None = None,
+        normalization: dict[str, bool] | None = None,
         **steps: Any,
     ) -> None:
-        common.refuse_overwriting(output, [*files, dev, documents, dev_documents, raw])
+        _check_output(output)
+        common.refuse_overwriting(output, [*files, dev, documents, dev_documents, raw, analyses])
         if dev_documents and not (dev or documents):
             raise click.UsageError("--dev-documents needs --dev, or --documents for training")
         options = ReadOptions(encoding, skip_malformed, documents, raw, script, name == "grammar")
@@ -136,12 +142,15 @@ def _training_command(name: str, summary: str) -> click.Command:
         with tqdm(total=grammars * max(cycles, 1), unit="cycle", disable=None, leave=False) as bar:
 
             def report(cycle: Cycle) -> None:
-                bar.write(str(cycle), file=click.get_text_stream("stderr"))
+                bar.write(str(cycle), file=sys.stderr)
                 bar.update()
 
             model = train_model(
                 treebank,
                 segmenter=name == "all",
+                analyses=analyses,
+                encoding=encoding,
+                normalization=normalization,
                 dev=dev_treebank,
                 preparation=replace(default_preparation(treebank), **chosen),
                 settings=TrainingSettings(cycles=cycles, grammars=grammars, seed=seed),
@@ -149,11 +158,20 @@ def _training_command(name: str, summary: str) -> click.Command:
                 checkpoint=checkpoint,
                 notes=dict(notes),
                 report=report,
+                warn=common.warn,
             )
         model.save(output)
-        checkpoint.unlink()
+        remove_checkpoints(checkpoint)
 
-    return train
+    return analyses_option(normalize_option(train)) if name == "all" else train
+
+
+def _check_output(output: str) -> None:
+    """Before the work, not after it."""
+    if output == "-":
+        raise click.UsageError("a model cannot go to standard output; give -o a file name")
+    if not Path(output).parent.is_dir():
+        raise InputError("its folder does not exist; make it first", Place(output))
 
 
 command.add_command(
