@@ -30,15 +30,6 @@ _MISC = {"Diac": "diac", "Root": "root", "Pattern": "pattern", "Gloss": "stemglo
 _KEY = str.maketrans("إأآٱىة", "اااايه")
 _BOUNDARY = re.compile(r"\+_|_\+")
 _NO_VALUE = ("-", "")
-# The database gives -99 to a lemma that its corpus lacks. Its rarest have about -5.5.
-_UNSEEN_LOG10 = -6.5
-# In nats, tuned on PADT dev. A lemma's probability says nothing of clitics or spelling.
-_CLITIC_COST = 3.0
-# Paid twice if the last letter differs, which would turn every final ta marbuta into a pronoun.
-_RESPELLING_COST = 3.0
-# Spellings of stems, and combinations of features, kept ready.
-_STEM_CACHE = 50_000
-_FEATURE_CACHE = 50_000
 
 _Pairs = tuple[tuple[str, str], ...]
 _Tags = tuple[str | None, ...]

@@ -7,7 +7,7 @@ from importlib import import_module
 
 import click
 
-_COMMANDS = ("parse", "lattice", "train", "convert", "info", "export")
+_COMMANDS = ("parse", "lattice", "train", "convert", "audit", "info", "export")
 
 
 class _Commands(click.Group):
