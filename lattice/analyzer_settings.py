@@ -7,7 +7,7 @@ class AnalyzerSettings(NamedTuple):
     # A treebank restores a letter if it does so in more than this share of its chances. A final
     # ta or alif is often just that, so the shares in PADT are either 0 or from 0.58 up.
     least_restored: float = 0.05
-    # CAMeL's database gives -99 to a lemma that its corpus lacks, and about -5.5 to its rarest.
+    # CAMeL's database gives -99 to a lemma that its corpus lacks, and -5.7 to its rarest.
     unseen_log10: float = -6.5
     # In nats, tuned on PADT dev: a lemma's probability says nothing of clitics or spelling.
     clitic_cost: float = 3.0

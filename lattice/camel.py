@@ -15,6 +15,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from shabaka.lattice.analysis import Analysis, Reading
+from shabaka.lattice.analyzer_settings import SETTINGS
 from shabaka.lattice.camel_database import Database, Features, load_database
 from shabaka.lattice.normalization import is_plain
 from shabaka.treebank.errors import InputError, Place
@@ -88,7 +89,7 @@ class CamelAnalyzer:
         self._suffixes = {
             key: _prepare(each, _suffix_tags) for key, each in tables.suffix_hash.items()
         }
-        self._stems = lru_cache(_STEM_CACHE)(
+        self._stems = lru_cache(SETTINGS.cached_parts)(
             lambda key: _prepare(tables.stem_hash[key], _stem_tags)
         )
 
@@ -99,7 +100,7 @@ class CamelAnalyzer:
         for prefix, stem, suffix in self._combinations(word.translate(_KEY)):
             score = prefix.score + stem.score + suffix.score
             if (letters := prefix.letters + stem.letters + suffix.letters) != word:
-                score -= _RESPELLING_COST * (1 + (letters[-1:] != word[-1]))
+                score -= SETTINGS.respelling_cost * (1 + (letters[-1:] != word[-1]))
             scored.append((score, prefix, stem, suffix))
         scored.sort(key=itemgetter(0), reverse=True)
         readings: dict[str, list[Reading]] = {}
@@ -147,9 +148,10 @@ def _prepare(
         letters = "".join(filter(str.isalpha, entry.get("diac", ""))).replace("ٱ", "ا")
         features = sys.intern(" ".join([f"{k}:{entry[k]}" for k in _MERGED if k in entry]))
         own_tags = tags(entry, tokens.count("+"))
-        score = -_CLITIC_COST * (tokens.count("+") - (entry.get("prc0") == "Al_det"))
+        score = -SETTINGS.clitic_cost * (tokens.count("+") - (entry.get("prc0") == "Al_det"))
         if "lex" in entry:
-            score += max(float(entry.get("pos_lex_logprob", -99)), _UNSEEN_LOG10) * math.log(10)
+            log10 = float(entry.get("pos_lex_logprob", "-inf"))
+            score += max(log10, SETTINGS.unseen_log10) * math.log(10)
         morphemes.append(_Morpheme(category, entry, tokens, letters, own_tags, features, score))
     return morphemes
 
@@ -174,7 +176,7 @@ def _suffix_tags(entry: Features, clitics: int) -> _Tags:
     return ("PRON",) * clitics
 
 
-@lru_cache(_FEATURE_CACHE)
+@lru_cache(SETTINGS.cached_parts)
 def _features(prefix: str, stem: str, suffix: str) -> _Pairs:
     """An affix overrides the stem. Gender and number are the form's unless the stem has others."""
     merged = dict(pair.split(":", 1) for pair in stem.split())

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from shabaka.lattice.analysis import Analysis
+from shabaka.lattice.analyzer_settings import SETTINGS
 from shabaka.lattice.lexicon import Observation, first_letter
 from shabaka.lattice.rules import PREPOSITIONS_IN_YA
 from shabaka.treebank.arabic import normalize_alif
@@ -18,9 +19,6 @@ HYPHENATED_NUMBER = re.compile(r"\d+(?:-\d+)+")
 # Dates have three parts, and are whole in any case.
 _JOINED_NUMBER = re.compile(r"(?<!\S)\d+-\d+(?!\S)")
 _SPLIT_NUMBER = re.compile(r"\d - \d")
-# A final ta or alif is often just that, so even a treebank that always restores changes only
-# some. In PADT the shares are either 0 or above a half.
-_LEAST_RESTORED = 0.05
 
 
 class Conventions(NamedTuple):
@@ -45,7 +43,7 @@ class Conventions(NamedTuple):
                 chances[name] += count
                 restored[name] += count * is_restored
         text = "\n".join(" ".join(token.form for token in each.tokens) for each in sentences)
-        shown = {name: restored[name] > _LEAST_RESTORED * chances[name] for name in chances}
+        shown = {name: restored[name] / chances[name] > SETTINGS.least_restored for name in chances}
         joined, split = len(_JOINED_NUMBER.findall(text)), len(_SPLIT_NUMBER.findall(text))
         if joined != split:
             shown["joins_numbers"] = joined > split

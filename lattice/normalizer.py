@@ -9,6 +9,7 @@ from operator import attrgetter
 
 from shabaka.lattice import known_words, steps
 from shabaka.lattice.analysis import Analysis, Analyzer
+from shabaka.lattice.analyzer_settings import SETTINGS
 from shabaka.lattice.conventions import HYPHENATED_NUMBER, Conventions, count_words
 from shabaka.lattice.lexicon import Lexicon
 from shabaka.lattice.normalization import clean, is_plain
@@ -31,8 +32,6 @@ _REWRITES: dict[str, Step] = {
     "spelling": steps.spelling,
 }
 _BY_WORD = {"words": known_words.words, "names": known_words.names}
-# Word types kept analyzed, at about 2 kB each. A million words of Wikipedia have 130,000.
-_CACHE_SIZE = 150_000
 
 
 @dataclass(frozen=True)
@@ -146,7 +145,7 @@ class FittedAnalyzer:
         normalization: Normalization,
         folding: Normalization,
     ) -> None:
-        @lru_cache(_CACHE_SIZE)
+        @lru_cache(SETTINGS.cached_words)
         def analyze(word: str) -> Sequence[Analysis]:
             own = normalization.apply(word, analyzer.analyze(word)) if analyzer else []
             others = builtin.analyze(word)
