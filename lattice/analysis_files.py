@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
@@ -17,12 +18,13 @@ from shabaka.lattice.madamira import AnalyzedSentence, is_madamira, read_madamir
 from shabaka.lattice.normalization import clean
 from shabaka.lattice.reading import read_lattices
 from shabaka.treebank.alignment import spelling_key
-from shabaka.treebank.arabic import is_arabic
+from shabaka.treebank.arabic import from_buckwalter, is_arabic
 from shabaka.treebank.errors import InputError, Place, located
 from shabaka.treebank.files import FilePath, file_name, first_content, numbered_lines
 from shabaka.treebank.sentence import Role, Sentence
 from shabaka.treebank.settings import SETTINGS
 
+_LATIN = re.compile("[A-Za-z]+")
 _REMEDY = "give --analyses the analyzer's output for `shabaka convert --to lines` of this treebank"
 
 
@@ -54,8 +56,8 @@ def load_analyses(
         words, parts = _common_stretch(gold, wanted, i, theirs, offered, j) or (0, 0)
         if not words:
             if SequenceMatcher(None, ours.key, other.key).ratio() < SETTINGS.least_similarity:
-                message = f"{other.form!r} stands where {ours.place} has {ours.form!r}; {_REMEDY}"
-                raise InputError(message, other.place)
+                message = f"this sentence has {other.form!r} where {ours.place} has {ours.form!r}"
+                raise InputError(f"{message}; {_REMEDY}", other.place)
             words = parts = 1
         if words == 1 and (parts > 1 or _marks(ours.form) == _marks(other.form)):
             ours.analyses.extend(_joined(theirs[offered[j] : offered[j + parts - 1] + 1]))
@@ -73,7 +75,9 @@ def load_analyses(
 def _units(analyzed: Iterator[AnalyzedSentence]) -> Iterator[_Unit]:
     for sentence, analyses in analyzed:
         for word, own in zip(sentence.words, analyses, strict=True):
-            key = "".join(filter(str.isalnum, spelling_key(clean(word.form))))
+            # Either side may have left some Buckwalter, in a word such as "w25".
+            form = _LATIN.sub(lambda match: from_buckwalter(match[0]), clean(word.form))
+            key = "".join(filter(str.isalnum, spelling_key(form)))
             yield _Unit(key, word.form, sentence.place, own)
 
 

@@ -20,9 +20,15 @@ def order_nodes(edges: Sequence[tuple[int, int]], places: Sequence[Place]) -> di
     # Most files need no graph library, whose import takes longer than reading them.
     is_rising = all(source < target for source, target in edges)
     nodes = sorted(sources | targets) if is_rising else _sort_nodes(edges, places)
+    numbers = {node: number for number, node in enumerate(nodes)}
     starts = [node for node in nodes if node not in targets]
     ends = [node for node in nodes if node not in sources]
     if len(ends) > 1:
+        # The lattice most likely ends where its longest path does.
+        depths = dict.fromkeys(nodes, 0)
+        for source, target in sorted(edges, key=lambda edge: numbers[edge[0]]):
+            depths[target] = max(depths[target], depths[source] + 1)
+        ends.sort(key=lambda node: depths[node])
         place = next(p for (_, target), p in zip(edges, places, strict=True) if target == ends[0])
         raise InputError(
             f"node {ends[0]} is a dead end: no arc leaves it, and the lattice ends at node "
@@ -36,7 +42,7 @@ def order_nodes(edges: Sequence[tuple[int, int]], places: Sequence[Place]) -> di
             "add the missing arc, or remove this one",
             place,
         )
-    return {node: number for number, node in enumerate(nodes)}
+    return numbers
 
 
 def _sort_nodes(edges: Sequence[tuple[int, int]], places: Sequence[Place]) -> list[int]:
