@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from shabaka.frontend import switch_steps
 from shabaka.lattice.analysis_files import load_analyses
@@ -14,34 +12,41 @@ from shabaka.lattice.segmenter import Segmenter
 from shabaka.lattice.settings import SETTINGS
 from shabaka.lattice.step_names import LEXICAL_STEPS
 from shabaka.storage.checkpoint import Checkpoint
+from shabaka.treebank.errors import InputError
 from shabaka.treebank.files import FilePath
 from shabaka.treebank.reading import Treebank
+from shabaka.treebank.scripts import Script
+from shabaka.treebank.sentence import Sentence
 
 
-class Trained(NamedTuple):
-    segmenter: Segmenter
-    normalization: Normalization
+def learn_normalization(
+    treebank: Treebank, switches: Mapping[str, bool], warn: Callable[[str], None]
+) -> Normalization:
+    """Steps that change the treebank's tokens change them in `treebank`, with a warning."""
+    if treebank.record["script"] == Script.OTHER:
+        raise InputError(
+            "the treebank is not in Arabic script or Buckwalter, and the segmenter knows only "
+            "Arabic; use `shabaka train grammar`, or name the script with --script"
+        )
+    normalization = switch_steps(Normalization.learn(treebank.sentences), switches)
+    if changed := normalization.change_treebank(treebank.sentences):
+        steps = ", ".join(normalization.treebank_steps)
+        warn(f"{steps} changed {changed} of the treebank's tokens for training, not in its files")
+    return normalization
 
 
 def train_segmenter(
-    treebank: Treebank,
+    sentences: Sequence[Sentence],
+    normalization: Normalization,
     analyses_file: FilePath | None,
     encoding: str,
-    switches: Mapping[str, bool],
     checkpoint_path: Path | None,
-    warn: Callable[[str], None],
-) -> Trained:
-    """Steps that change the treebank's tokens change them in `treebank`, with a warning."""
-    sentences = treebank.sentences
-    normalization = switch_steps(Normalization.learn(sentences), switches)
-    if changed := normalization.change_treebank(sentences):
-        steps = ", ".join(normalization.treebank_steps)
-        warn(f"{steps} changed {changed} of the treebank's tokens for training, not in its files")
+) -> Segmenter:
     analyses = None
     if analyses_file is not None:
+        given = load_analyses(analyses_file, sentences, encoding)
         # The steps that look words up in the treebank would give the answers away.
         fair = normalization.switched(off=LEXICAL_STEPS)
-        given = load_analyses(analyses_file, sentences, encoding)
         analyses = [
             [fair.apply(word.form, own) for word, own in zip(sentence.words, lists, strict=True)]
             for sentence, lists in zip(sentences, given, strict=True)
@@ -60,4 +65,4 @@ def train_segmenter(
         segmenter = Segmenter.train(sentences, analyses)
         if checkpoint:
             checkpoint.save(segmenter.to_section())
-    return Trained(segmenter, replace(normalization, lexicon=segmenter.lexicon))
+    return segmenter

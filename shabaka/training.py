@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -63,24 +63,25 @@ def train_model(
     """
     preparation = preparation or default_preparation(treebank)
     settings = settings or TrainingSettings()
-    _require_trees(treebank)
-    trained = None
+    fitted = trained = None
     if segmenter:
-        if not is_arabic(treebank):
-            raise InputError(
-                "the treebank is not in Arabic script or Buckwalter, and the segmenter knows only "
-                "Arabic; use `shabaka train grammar`, or name the script with --script"
-            )
-        from shabaka.segmenter_training import train_segmenter  # Slow to import.
+        from shabaka import segmenter_training  # Slow to import.
 
+        fitted = segmenter_training.learn_normalization(treebank, normalization or {}, warn)
+        fitted.change_treebank(dev.sentences if dev else ())
+    # Before any training, so that a bad tree is found at once.
+    trees = _clean_trees(treebank, preparation)
+    dev_trees = _clean_trees(dev, preparation) if dev else None
+    if fitted:
         path = checkpoint and _segmenter_checkpoint(checkpoint)
-        trained = train_segmenter(treebank, analyses, encoding, normalization or {}, path, warn)
-        trained.normalization.change_treebank(dev.sentences if dev else ())
+        trained = segmenter_training.train_segmenter(
+            treebank.sentences, fitted, analyses, encoding, path
+        )
     grammar, history = train_grammar(
-        _clean_trees(treebank, preparation),
+        trees,
         preparation,
         settings,
-        dev=_dev(_clean_trees(dev, preparation), threads) if dev else None,
+        dev=_dev(dev_trees, threads) if dev_trees else None,
         threads=threads,
         checkpoint_path=checkpoint,
         report=report,
@@ -94,9 +95,9 @@ def train_model(
         "settings": asdict(settings),
         "history": [cycle._asdict() for cycle in history],
     }
-    if trained is None:
-        return Model(grammar, None, None, is_arabic(treebank), record)
-    return Model(grammar, trained.segmenter, trained.normalization, True, record)
+    if fitted and trained:
+        fitted = replace(fitted, lexicon=trained.lexicon)
+    return Model(grammar, trained, fitted, is_arabic(treebank), record)
 
 
 def remove_checkpoints(checkpoint: Path) -> None:
@@ -106,12 +107,6 @@ def remove_checkpoints(checkpoint: Path) -> None:
 
 def _segmenter_checkpoint(checkpoint: Path) -> Path:
     return checkpoint.with_name(f"{checkpoint.stem}.segmenter{checkpoint.suffix}")
-
-
-def _require_trees(treebank: Treebank) -> None:
-    if not treebank.sentences:
-        files = ", ".join(treebank.record["files"])
-        raise InputError(f"{files}: there are no trees; give a treebank that has some")
 
 
 def _clean_trees(treebank: Treebank, preparation: Preparation) -> list[Tree]:

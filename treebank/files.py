@@ -34,6 +34,8 @@ def read_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[str]:
     Line ends and a byte order mark are kept, since offsets into raw text count them.
     """
     name = file_name(path)
+    if path == "-" and sys.stdin is None:
+        raise InputError("standard input is closed; name a file", Place(name))
     with ExitStack() as stack:
         try:
             source = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))

@@ -33,7 +33,8 @@ class _Commands(click.Group):
         except (InputError, ModelError) as error:
             message = str(error)
         except OSError as error:
-            message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            cause = error.strerror or str(error)
+            message = f"{error.filename}: {cause}" if error.filename else cause
         click.echo(f"shabaka: {message}", err=True)
         sys.exit(2)
 

@@ -85,6 +85,8 @@ def refuse_overwriting(output: str, inputs: Sequence[str | None]) -> None:
 def writer(output: str, inputs: Sequence[str | None]) -> Iterator[Callable[[str], object]]:
     """Write UTF-8 to standard output, or to a file that appears only when it is whole."""
     if output == "-":
+        if sys.stdout is None:
+            raise InputError("standard output is closed; name a file with -o")
 
         def write(text: str) -> None:
             sys.stdout.buffer.write(_encoded(text))

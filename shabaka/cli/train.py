@@ -168,8 +168,8 @@ def _training_command(name: str, summary: str) -> click.Command:
 
 def _check_output(output: str) -> None:
     """Before the work, not after it."""
-    if output == "-":
-        raise click.UsageError("a model cannot go to standard output; give -o a file name")
+    if output == "-" or Path(output).is_char_device() or Path(output).is_fifo():
+        raise click.UsageError("a model and its checkpoints are files; give -o a file name")
     if not Path(output).parent.is_dir():
         raise InputError("its folder does not exist; make it first", Place(output))
 
