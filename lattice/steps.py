@@ -85,6 +85,10 @@ def alif_maqsura(word: str, analysis: Analysis, learned: Learned) -> Analysis:
 
 def hamza_seat(word: str, analysis: Analysis, learned: Learned) -> Analysis:
     host = analysis.forms[analysis.base]
+    if "ء" in host[:-1] and "ء" not in word:
+        # Only a hamza that ends the host loses its seat, but CAMeL unseats some before a suffix.
+        seat = next((letter for letter in reversed(word) if letter in "ئؤ"), "ء")
+        return _with_host(analysis, host.replace("ء", seat, 1))
     if host[-1] not in "ءأئؤ" or not _has_pronoun(analysis):
         return analysis
     if not learned.conventions.hamza_seat:

@@ -75,6 +75,7 @@ def test_conventions_come_from_the_treebank():
         ("li-article", RESTORING, "للباب", analysis("ل لباب", 1, "باب"), "ل الباب"),
         ("hamza-seat", AS_WRITTEN, "ماؤها", analysis("ماء ها"), "ماؤ ها"),
         ("hamza-seat", RESTORING, "ماؤها", analysis("ماؤ ها"), "ماء ها"),
+        ("hamza-seat", RESTORING, "بالمائة", analysis("ب الماءة", 1), "ب المائة"),
         ("spelling", RESTORING, "امل", analysis("أمل"), "امل"),
         ("spelling", AS_WRITTEN, "وامله", analysis("و أمل ه", 1), "و امل ه"),
         ("spelling", RESTORING, "فاكل", analysis("ف اكل", 1), "ف أكل"),
