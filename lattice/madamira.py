@@ -23,8 +23,8 @@ from shabaka.treebank.words import sentence_from_words
 
 _LATIN_MARK = "@@LAT@@"
 _NOT_LEXICAL = (None, "punc", "digit", "latin", "foreign", "noun_num", "noun_prop", "abbrev")
-_ANALYSIS_LINE = re.compile(r"([*^_])(\S+)\s+(.*:.*)")
-_FIELD = re.compile(r"(\w+):(.*?)(?=\s+\w+:|$)")
+_ANALYSIS_LINE = re.compile(r"([*^_])(\S+)\s+(\w+:.*)")
+_FIELD = re.compile(r"\b(\w+):(\S*(?: +[^\s:]+(?!\S))*)")
 
 
 class AnalyzedSentence(NamedTuple):
@@ -116,7 +116,7 @@ def _mada_segments(lines: Iterable[tuple[int, str]], file: str) -> Iterator[_Seg
     for number, line in lines:
         line, place = line.strip(), Place(file, number)
         key, value = [*line.split(maxsplit=1), "", ""][:2]
-        if line == "SENTENCE BREAK" or line.split()[:2] == [";;;", "SENTENCE"]:
+        if line == "SENTENCE BREAK" or (key == ";;;" and value.split()[:1] == ["SENTENCE"]):
             if start:
                 yield start, words
             start, words = (place if key == ";;;" else None), []

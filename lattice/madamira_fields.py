@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from shabaka.lattice.analysis import Analysis, Reading
 from shabaka.lattice.normalization import clean
@@ -15,7 +16,10 @@ from shabaka.treebank.tags import nearest_upos, patb_features
 
 Fields = Mapping[str, str]
 
-_FEATURES = "pos prc3 prc2 prc1 prc0 enc0 asp vox mod gen num stt cas per"
+_FEATURES = (
+    *("pos", "prc3", "prc2", "prc1", "prc0", "enc0"),
+    *("asp", "vox", "mod", "gen", "num", "stt", "cas", "per"),
+)
 # MADAMIRA's gender and number are those of the suffix, where CAMeL's are functional.
 _FORM_BASED = {"gen": "form_gen", "num": "form_num"}
 _SUBJECT_PREFIX = re.compile(r"IV[123][MF]?[SDP]?")
@@ -32,37 +36,44 @@ _RESTORED = {
 # A verb's vowel class, and the number that tells homographs apart.
 _LEMMA_SUFFIX = re.compile(r"(?<=.)(?:-[aiu\u064e-\u0650]*)?_\d+$")
 _ABSENT = ("0", "na")
+# A treebank has a million analyses, and those that recur share their parts.
+_CACHE_SIZE = 1 << 16
 
 
 def analysis_from_fields(word: str, fields: Fields, score: float) -> Analysis:
     """The tokens as MADAMIRA has them, diacritized and with the article apart, in Arabic script."""
     upos = nearest_upos(fields.get("pos"))
     is_analyzed = is_arabic(word)
-    tokens = _tokens_from_morphemes(fields.get("bw", "")) if is_analyzed else [(word, upos)]
-    if tokens:
-        forms, tags = [form for form, _ in tokens], [tag for _, tag in tokens]
-        roles = infer_roles(forms, tags)
-        base = len(roles) - 1 - roles[::-1].index(Role.BASE)
-    else:
-        analysis = _split_by_features(clean(word), fields)
-        forms, tags, base = list(analysis.forms), [None] * len(analysis.forms), analysis.base
-    tags[base] = upos or tags[base]
+    split = _split_morphemes(fields.get("bw", "")) if is_analyzed else ((word,), 0, (None,))
+    if split is None:
+        forms, base, _ = _split_by_features(clean(word), fields)
+        split = forms, base, (None,) * len(forms)
+    forms, base, tags = split
+    if upos:
+        tags = (*tags[:base], upos, *tags[base + 1 :])
 
     script = from_buckwalter if is_analyzed else str
     lemma = _LEMMA_SUFFIX.sub("", fields.get("lex") or fields.get("lemma", ""))
     misc = {"Diac": script(fields.get("diac", "")), "Gloss": fields.get("gloss", "")}
     reading = Reading(
-        tuple(tags),
+        tags,
         script(lemma) or None,
-        tuple((_FORM_BASED.get(k, k), fields[k]) for k in _FEATURES.split() if fields.get(k)),
+        _features(*map(fields.get, _FEATURES)),
         tuple((key, value) for key, value in misc.items() if value),
         score,
     )
-    return Analysis(tuple(forms), base, (reading,))
+    return Analysis(forms, base, (reading,))
 
 
-def _tokens_from_morphemes(morphemes: str) -> list[tuple[str, str | None]]:
-    """Join each inflection in the `bw` field to its stem."""
+@lru_cache(_CACHE_SIZE)
+def _features(*values: str | None) -> tuple[tuple[str, str], ...]:
+    pairs = zip(_FEATURES, values, strict=True)
+    return tuple((_FORM_BASED.get(key, key), value) for key, value in pairs if value)
+
+
+@lru_cache(_CACHE_SIZE)
+def _split_morphemes(morphemes: str) -> tuple[tuple[str, ...], int, tuple[str | None, ...]] | None:
+    """The forms, base and tags that the `bw` field gives, each inflection joined to its stem."""
     tokens: list[tuple[str, str | None]] = []
     prefix = ""
     for piece in _NULL_MORPHEME.sub("", morphemes).split("+"):
@@ -75,7 +86,10 @@ def _tokens_from_morphemes(morphemes: str) -> list[tuple[str, str | None]]:
         elif is_arabic(letters):
             tokens.append((prefix + letters, nearest_upos(patb_features(tag).get("pos"))))
             prefix = ""
-    return tokens
+    if not tokens:
+        return None
+    forms, tags = zip(*tokens, strict=True)
+    return forms, len(forms) - 1 - infer_roles(forms, tags)[::-1].index(Role.BASE), tags
 
 
 def _split_by_features(word: str, fields: Fields) -> Analysis:

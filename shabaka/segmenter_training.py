@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -59,7 +60,8 @@ def train_segmenter(
             for word in sentence.words
             for t in word.tokens
         ]
-        checkpoint = Checkpoint(checkpoint_path, words, analyses, SETTINGS)
+        digests = [hashlib.sha256(repr(each).encode()).digest() for each in analyses or ()]
+        checkpoint = Checkpoint(checkpoint_path, words, digests, SETTINGS)
         segmenter = checkpoint.load(Segmenter.from_section)
     if segmenter is None:
         segmenter = Segmenter.train(sentences, analyses)
