@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from shabaka.grammar.backbone import NO_CHILD, Backbone
 from shabaka.grammar.preparation import Preparation
+from shabaka.grammar.word_features import hinted
 from shabaka.parser_ext import kernels
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.tree import TOP, Tree
@@ -37,19 +38,23 @@ class Corpus:
         return np.bincount(~self.nodes[self.nodes < 0])
 
     def identity(self) -> str:
-        digest = hashlib.sha256(
-            repr((self.backbone.names, self.backbone.chains, self.words)).encode()
-        )
+        names = (self.backbone.names, self.backbone.chains, self.words)
+        digest = hashlib.sha256(repr(names).encode())
         for array in (self.backbone.rules, self.entries, self.nodes):
-            digest.update(array.data)
+            digest.update(array.tobytes())
         return digest.hexdigest()
 
     @classmethod
-    def from_trees(cls, trees: Iterable[Tree], preparation: Preparation) -> Corpus:
-        """Number trees that `preparation` has cleaned."""
+    def from_trees(
+        cls,
+        trees: Iterable[Tree],
+        preparation: Preparation,
+        hints: Sequence[Sequence[str]] | None = None,
+    ) -> Corpus:
+        """Number trees that `preparation` has cleaned. `hints` has one for each leaf."""
         encoder = _Encoder(preparation)
-        for tree in trees:
-            encoder.add(tree)
+        for number, tree in enumerate(trees):
+            encoder.add(tree, hints[number] if hints else repeat(""))
         return encoder.corpus()
 
 
@@ -62,95 +67,111 @@ class _Symbol(NamedTuple):
 # No phrase has an empty name, so the root sorts first and is never a child.
 _ROOT = _Symbol(False, "", TOP)
 
+_Labels = tuple[str, ...]
+# A phrase's label, or a tag in a tuple, since the two may be spelled alike.
+_Child = str | tuple[str]
+# A rule's number, or a child: its position, its symbol and the ancestors that it remembers.
+_Step = int | tuple[int, int, _Labels]
+
 
 class _Encoder:
     def __init__(self, preparation: Preparation) -> None:
         self.preparation = preparation
-        self.symbols: dict[tuple[bool, str, str], int] = {_ROOT: 0}
-        self.rules: dict[tuple[int, int, int, tuple[str, ...]], int] = {}
-        self.entries: dict[tuple[str, str], int] = {}
+        self.symbols = {_ROOT: 0}
+        self.rules: dict[tuple[int, int, int, _Labels], int] = {}
+        self.entries: dict[tuple[int, str, str], int] = {}
+        self.plans: dict[tuple[object, ...], list[_Step]] = {}
         self.nodes: list[int] = []
         self.starts = [0]
 
-    def symbol(self, is_tag: bool, name: str, label: str) -> int:
-        return self.symbols.setdefault((is_tag, name, label), len(self.symbols))
-
-    def rule(self, parent: int, left: int, right: int, chain: tuple[str, ...] = ()) -> int:
-        return self.rules.setdefault((parent, left, right, chain), len(self.rules))
-
-    def symbol_of(self, node: Tree, ancestors: tuple[str, ...]) -> int:
-        if node.form is not None:
-            return self.symbol(True, node.label, node.label)
-        name = "^".join((node.label, *ancestors)) if ancestors else node.label
-        return self.symbol(False, name, node.label)
-
-    def add(self, tree: Tree) -> None:
-        vertical, key = self.preparation.vertical, self.preparation.key
-        # The stack holds subtrees still to do, and rules that wait for their children.
-        stack: list[int | tuple[Tree, int, tuple[str, ...]]] = [(tree, 0, ())]
+    def add(self, tree: Tree, hints: Iterable[str]) -> None:
+        nodes, entries, plans, hint_of_next = self.nodes, self.entries, self.plans, iter(hints)
+        # Subtrees still to do, and rules that wait for their children.
+        stack: list[int | tuple[Tree, int, _Labels]] = [(tree, 0, ())]
         while stack:
             task = stack.pop()
             if isinstance(task, int):
-                self.nodes.append(task)
+                nodes.append(task)
                 continue
             node, symbol, ancestors = task
             if node.form is not None:
-                entry = (node.label, key(node.form))
-                self.nodes.append(~self.entries.setdefault(entry, len(self.entries)))
-            elif len(node.children) == 1:
-                chain = [node.label]
-                while len(node.children[0].children) == 1:
-                    node = node.children[0]
-                    chain.append(node.label)
+                entry = (symbol, node.form, next(hint_of_next))
+                nodes.append(~entries.setdefault(entry, len(entries)))
+                continue
+            chain = [node.label]
+            while len(node.children) == 1 == len(node.children[0].children):
                 node = node.children[0]
-                # A bracket directly over one of the same label says nothing.
-                chain = [label for label, _ in groupby(chain)]
-                if node.children and chain[-1] == node.label:
-                    chain.pop()
-                if chain:
-                    ancestors = (*chain[::-1], *ancestors)[:vertical]
-                    child = self.symbol_of(node, ancestors)
-                    stack.append(self.rule(symbol, child, NO_CHILD, tuple(chain[1:])))
-                    symbol = child
-                stack.append((node, symbol, ancestors))
-            else:
-                stack += self.binarize(node, symbol, ancestors)[::-1]
-        self.starts.append(len(self.nodes))
+                chain.append(node.label)
+            children = node.children
+            labels = [c.label if c.form is None else (c.label,) for c in children]
+            key = (symbol, len(chain), *chain, *labels)
+            if key not in plans:
+                plans[key] = self.plan(symbol, ancestors, chain, labels)[::-1]
+            for step in plans[key]:
+                stack.append(
+                    step if isinstance(step, int) else (children[step[0]], step[1], step[2])
+                )
+        self.starts.append(len(nodes))
+
+    def plan(
+        self, symbol: int, ancestors: _Labels, chain: list[str], children: list[_Child]
+    ) -> list[_Step]:
+        """In postorder, the rules and children of the last in a chain of unary brackets."""
+        if len(children) > 1:
+            return self.binarize(symbol, ancestors, chain[0], children)
+        # A bracket directly over one of the same label says nothing.
+        chain = [label for label, _ in groupby(chain)]
+        if chain[-1] == children[0]:
+            chain.pop()
+        if not chain:
+            return [(0, symbol, ancestors)]
+        inherited = (*chain[::-1], *ancestors)[: self.preparation.vertical]
+        child = self.child_symbol(children[0], inherited)
+        return [(0, child, inherited), self.rule(symbol, child, NO_CHILD, tuple(chain[1:]))]
 
     def binarize(
-        self, node: Tree, symbol: int, ancestors: tuple[str, ...]
-    ) -> list[int | tuple[Tree, int, tuple[str, ...]]]:
-        """The children and rules of a phrase, in postorder."""
+        self, symbol: int, ancestors: _Labels, label: str, children: list[_Child]
+    ) -> list[_Step]:
         preparation = self.preparation
-        inherited = (node.label, *ancestors)[: preparation.vertical]
-        tasks = [(child, self.symbol_of(child, inherited), inherited) for child in node.children]
-        leftward = preparation.binarization == "left"
-        ordered = tasks if leftward else tasks[::-1]
-        steps: list[int | tuple[Tree, int, tuple[str, ...]]] = [tasks[0]] if leftward else [*tasks]
-        inner = ordered[0][1]
-        for position in range(1, len(ordered)):
+        inherited = (label, *ancestors)[: preparation.vertical]
+        tasks = [
+            (i, self.child_symbol(child, inherited), inherited) for i, child in enumerate(children)
+        ]
+        is_left = preparation.binarization == "left"
+        (_, inner, _), *rest = tasks if is_left else tasks[::-1]
+        steps: list[_Step] = [tasks[0]] if is_left else [*tasks]
+        for done, task in enumerate(rest, 1):
             parent = symbol
-            if position + 1 < len(ordered):
-                siblings = ordered[position + 1 : position + 1 + preparation.horizontal]
-                name = "^".join((node.label, *ancestors))
-                context = "".join([f"|{sibling.label}" for sibling, _, _ in siblings])
-                parent = self.symbol(False, f"@{name}{context}", "")
-            outer = ordered[position][1]
-            if leftward:
-                steps += ordered[position], self.rule(parent, inner, outer)
+            if done < len(rest):
+                sisters = [children[i] for i, _, _ in rest[done : done + preparation.horizontal]]
+                name = "|".join(["^".join((label, *ancestors)), *map("".join, sisters)])
+                parent = self.symbol(False, f"@{name}", "")
+            if is_left:
+                steps += task, self.rule(parent, inner, task[1])
             else:
-                steps.append(self.rule(parent, outer, inner))
+                steps.append(self.rule(parent, task[1], inner))
             inner = parent
         return steps
+
+    def child_symbol(self, child: _Child, ancestors: _Labels) -> int:
+        if isinstance(child, tuple):
+            return self.symbol(True, child[0], child[0])
+        return self.symbol(False, "^".join((child, *ancestors)), child)
+
+    def symbol(self, is_tag: bool, name: str, label: str) -> int:
+        return self.symbols.setdefault(_Symbol(is_tag, name, label), len(self.symbols))
+
+    def rule(self, parent: int, left: int, right: int, chain: _Labels = ()) -> int:
+        return self.rules.setdefault((parent, left, right, chain), len(self.rules))
 
     def corpus(self) -> Corpus:
         if not self.nodes:
             raise InputError("there are no trees to train on; give files of bracketed trees")
-        symbols = sorted(map(_Symbol._make, self.symbols))
-        tags = {s.label: number for number, s in enumerate(s for s in symbols if s.is_tag)}
-        if len(tags) > kernels.MAX_CLASSES:
+        symbols = sorted(self.symbols)
+        tags = sum(symbol.is_tag for symbol in symbols)
+        if tags > kernels.MAX_CLASSES:
             raise InputError(
-                f"the trees have {len(tags)} tags and the limit is {kernels.MAX_CLASSES}; "
+                f"the trees have {tags} tags and the limit is {kernels.MAX_CLASSES}; "
                 "reduce the tag set"
             )
         numbers = np.append(np.argsort([self.symbols[symbol] for symbol in symbols]), NO_CHILD)
@@ -160,19 +181,23 @@ class _Encoder:
         backbone = Backbone(
             [symbol.name or TOP for symbol in symbols],
             [symbol.label for symbol in symbols],
-            len(symbols) - len(tags),
+            len(symbols) - tags,
             rules[rule_order].astype(np.int32),
             {int(rule_numbers[i]): list(rule[3]) for rule, i in self.rules.items() if rule[3]},
         )
         words: dict[str, int] = {}
-        entries = np.array([(tags[t], words.setdefault(w, len(words))) for t, w in self.entries])
-        entry_order = np.lexsort(entries.T[::-1])
+        keys = (hinted(self.preparation.key(form), hint) for _, form, hint in self.entries)
+        entry_words = [words.setdefault(key, len(words)) for key in keys]
+        entry_tags = numbers[[symbol for symbol, _, _ in self.entries]] - backbone.first_tag
+        entries, entry_numbers = np.unique(
+            entry_tags * len(words) + entry_words, return_inverse=True
+        )
         # Indexing by ~entry counts from the end.
-        renumbered = np.append(rule_numbers, ~np.argsort(entry_order)[::-1])
+        renumbered = np.append(rule_numbers, ~entry_numbers[::-1])
         return Corpus(
             backbone,
             list(words),
-            entries[entry_order].astype(np.int32),
+            np.column_stack(np.divmod(entries, len(words))).astype(np.int32),
             renumbered[np.array(self.nodes)].astype(np.int32),
             np.array(self.starts, np.int32),
         )

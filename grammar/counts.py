@@ -61,8 +61,8 @@ class Counts:
     def split(self, random: np.random.Generator, noise: float) -> Counts:
         """Split every substate but the root's in two, with noise on the rules to part them."""
         binary = self.backbone.rules[self.rows[:, 0], 2] != NO_CHILD
-        sources, twins = np.nonzero(binary[:, None] | [True, False, True, False])
-        rows = self.rows[sources] * [1, 2, 2]
+        sources, twins = np.divmod(np.flatnonzero(binary[:, None] | [True, False, True, False]), 4)
+        rows = self.rows[sources] * np.array([1, 2, 2], np.int64)
         rows[:, 1] += twins // 2
         rows[:, 2] += twins % 2
         codes = [np.column_stack([2 * code, 2 * code + 1]).ravel() for code in self.codes]

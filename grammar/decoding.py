@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import threading
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import lru_cache
-from math import isqrt
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -79,9 +79,7 @@ class ChartParser:
         backbone, lexicon = grammar.backbone, grammar.lexicon
         self._tag_numbers = {tag: number for number, tag in enumerate(backbone.tags)}
         self._tags = lexicon.scorer(backbone.first_tag)
-        self._coarse = kernels.CoarseGrammar(
-            backbone.rules, grammar.probabilities, backbone.first_tag, len(backbone.tags)
-        )
+        self._common_rules = grammar.coarse(self.settings.rare_rule_share)
         scorers = [factor.scorer(backbone, lexicon, self._tags) for factor in grammar.factors]
         self._pruning = [
             level.latent_pass(backbone, scorers[0]) for level in grammar.factors[0].levels[:-1]
@@ -90,20 +88,24 @@ class ChartParser:
             factor.levels[-1].latent_pass(backbone, scorer)
             for factor, scorer in zip(grammar.factors, scorers, strict=True)
         ]
-        cells = self.settings.most_chart_bytes // self._coarse.bytes_per_cell()
-        self._most_nodes = min(self.settings.most_nodes, isqrt(2 * cells))
+        sizes = range(1, self.settings.most_nodes + 1)
+        self._most_nodes = bisect(
+            sizes, self.settings.most_chart_bytes, key=self._common_rules.chart_bytes
+        )
         self._terminal = lru_cache(_CACHED_FORMS)(
             lambda form: lexicon.terminal(grammar.preparation.key(form))
         )
         self._local = threading.local()
         self.workspace()  # The kernels check that the parts fit together.
 
+    @cached_property
+    def _all_rules(self) -> kernels.CoarseGrammar:
+        return self.grammar.coarse(0)
+
     def workspace(self) -> kernels.Search:
         """This thread's, with the scores and forest sizes of its last search."""
         if not hasattr(self._local, "search"):
-            self._local.search = kernels.Search(
-                self._coarse, self._tags, self._pruning, self._final
-            )
+            self._local.search = kernels.Search(self._tags, self._pruning, self._final)
         search: kernels.Search = self._local.search
         return search
 
@@ -127,12 +129,12 @@ class ChartParser:
         best = None
         for beam in (1, settings.widening):
             found = search.run(
+                self._common_rules if beam == 1 else self._all_rules,
                 table,
                 terminals.reshape(len(arcs), -1),
                 weights,
                 [threshold * beam for threshold in thresholds],
                 settings.tag_threshold * beam,
-                settings.chart_share,
                 settings.path_weight,
                 request.trees,
                 request.viterbi,

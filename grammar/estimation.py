@@ -2,220 +2,155 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shabaka.grammar.corpus import Corpus
 from shabaka.grammar.counts import Counts
 from shabaka.grammar.latent import LatentGrammar, Level
-from shabaka.grammar.lexicon import train_lexicon
-from shabaka.grammar.settings import TrainingSettings
-from shabaka.grammar.substate_table import SubstateTable
+from shabaka.grammar.smoothing import smoothers
+from shabaka.grammar.substate_table import SubstateTable, aligned_zeros
+from shabaka.grammar.training_set import TrainingSet
 from shabaka.parser_ext import kernels
 
-Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
-
-_NODES_IN_SHARD = 50_000
-_MOST_SHARDS = 32
-_TINY = 1e-30
-
-
-class TrainingSet:
-    """What stays the same through training. `run` maps a function over tasks, in order.
-
-    The shards do not depend on the threads, and are summed in order, so neither does the model.
-    """
-
-    def __init__(self, corpus: Corpus, settings: TrainingSettings, run: Map) -> None:
-        self.corpus, self.settings, self.run = corpus, settings, run
-        self.backbone = backbone = corpus.backbone
-        self.lexicon, self.examples = train_lexicon(corpus, settings)
-        vocabulary = self.lexicon.vocabulary
-        tags, _, counts = vocabulary.entries.T
-        self.trees = kernels.GoldTrees(
-            corpus.nodes,
-            corpus.starts,
-            backbone.rules,
-            backbone.first_tag + tags,
-            len(backbone.names),
-        )
-        self.sightings = np.split(counts.astype(np.float32), vocabulary.tag_starts[1:-1])
-        # Emissions leave out P(word | tag), which no substate changes.
-        self.word_likelihood = float(counts @ np.log(counts / vocabulary.tag_counts[tags]))
-        shards = min(2 ** max(round(np.log2(len(corpus.nodes) / _NODES_IN_SHARD)), 0), _MOST_SHARDS)
-        cuts = np.searchsorted(corpus.starts, np.linspace(0, len(corpus.nodes), shards + 1))
-        self.shards: list[tuple[int, int]] = list(pairwise(cuts.tolist()))
+# The count of a substate that no tree uses, which keeps shares defined.
+_LEAST_TOTAL = 1e-30
+# The M-step is done in this many tasks, each a run of symbols.
+_TASKS = 4
 
 
 class Estimator:
     """EM over one set of substates. `counts` holds the latest expectations."""
 
-    def __init__(self, data: TrainingSet, counts: Counts, smoothing: float) -> None:
+    def __init__(self, data: TrainingSet, counts: Counts, smooth: bool = False) -> None:
         self.data, self.settings, self.first_tag = data, data.settings, data.backbone.first_tag
-        self.smoothers = self._smoothers(counts, smoothing)
-        substates, sizes = counts.substates[self.first_tag :], counts.table.rows[self.first_tag :]
+        self.smoothers = smoothers(counts, self.settings) if smooth else None
+        substates = counts.substates[self.first_tag :]
+        # For each tag: the guesser of substates from word features, and its guess by entry.
         self.weights = SubstateTable(data.lexicon.feature_totals, substates)
         self.priors = SubstateTable(np.ones_like(substates), substates)
-        self.guesses = SubstateTable(sizes, substates)
+        self.guesses = SubstateTable(counts.table.rows[self.first_tag :], substates)
         self.likelihood = -np.inf
-        self.smoothing = smoothing
         self._use(counts)
 
     def _use(self, counts: Counts) -> None:
-        self.counts = counts
-        self.parameters = counts.table.empty_like()
-        self.buffers = [counts.table.empty_like() for _ in self.data.shards]
+        self.counts, self.parameters = counts, counts.table.empty_like()
+        size = len(self.parameters.values)
+        self.shard_counts = aligned_zeros(len(self.data.shards) * size).reshape(-1, size)
         rules, self.emissions = self.parameters.cut(self.first_tag)
         self.table = kernels.RuleTable(
             counts.backbone.rules, counts.substates, counts.row_starts, counts.row_substates, rules
         )
+        cuts = np.searchsorted(self.parameters.starts, np.linspace(0, size, _TASKS + 1))
+        self.tasks = [range(*pair) for pair in pairwise(cuts.tolist())]
 
     def iterate(self, iterations: int) -> None:
         for iteration in range(iterations):
             if iteration and iteration % self.settings.compaction_period == 0:
-                self.compact()
-            self.maximize(guess=iteration % self.settings.guess_period == 0)
-            self.expect()
-
-    def compact(self) -> None:
-        self._use(self.counts.without_rows_below(self.settings.least_count))
-
-    def expect(self, shares: NDArray[np.float64] | None = None) -> list[Any]:
-        """Recount. Given the twins' shares, return each shard's losses from merging them."""
-
-        def count(shard: int) -> tuple[float, NDArray[np.float64] | None]:
-            buffer = self.buffers[shard]
-            buffer.values.fill(0)
-            losses = None if shares is None else np.zeros_like(shares)
-            likelihood, _ = self.data.trees.expect(
-                *self.data.shards[shard],
-                self.table,
-                self.emissions,
-                *buffer.cut(self.first_tag),
-                shares,
-                losses,
-            )
-            return likelihood, losses
-
-        def gather(part: slice) -> None:
-            total[part] = self.buffers[0].values[part]
-            for buffer in self.buffers[1:]:
-                total[part] += buffer.values[part]
-
-        results = list(self.data.run(count, range(len(self.buffers))))
-        total = self.counts.table.values
-        list(self.data.run(gather, [slice(i, i + 65536) for i in range(0, len(total), 65536)]))
-        self.likelihood = self.data.word_likelihood + sum(score for score, _ in results)
-        return [losses for _, losses in results]
-
-    def maximize(self, guess: bool) -> None:
-        def estimate(symbol: int) -> None:
-            counts = self.counts.table.padded_blocks[symbol].astype(np.float32)
-            if symbol >= self.first_tag:
-                counts = self._back_off(symbol - self.first_tag, counts, guess)
-            else:
-                _normalize(counts, self.smoothers[symbol], self.parameters.padded_blocks[symbol])
-
-        list(self.data.run(estimate, range(len(self.smoothers))))
-
-    def _back_off(self, tag: int, counts: NDArray[np.float32], guess: bool) -> Any:
-        sightings = self.data.sightings[tag]
-        guesses, (prior,) = self.guesses.padded_blocks[tag], self.priors.padded_blocks[tag]
-        if guess:
-            examples, weights = self.data.examples[tag], self.weights.padded_blocks[tag]
-            prior[:] = counts.sum(axis=0) / sightings.sum()
-            targets = counts / sightings[:, None]
-            self.settings.substate_guesser.fit(examples, targets, prior, weights)
-            kernels.predict_softmax(examples, prior, weights, guesses)
-            guesses *= prior * self.settings.substate_backoff
-        counts += guesses
-        counts /= (sightings + self.settings.substate_backoff)[:, None]
-        totals = sightings @ counts / sightings.sum()
-        np.matmul(
-            counts,
-            self.smoothers[self.first_tag + tag] / np.maximum(totals, _TINY)[:, None],
-            out=self.parameters.padded_blocks[self.first_tag + tag],
-        )
-
-    def _smoothers(self, counts: Counts, strength: float) -> list[NDArray[np.float32]]:
-        rates = (self.settings.rule_smoothing, self.settings.word_smoothing)
-        return [
-            _smoother(codes, strength * rates[symbol >= self.first_tag], self.settings.kinship)
-            for symbol, codes in enumerate(counts.codes)
-        ]
+                self._compact()
+            self._maximize(guess=iteration % self.settings.guess_period == 0)
+            self._expect()
 
     def merged(self) -> Counts:
-        totals = self.counts.totals()
-        pairs = [np.maximum(total, _TINY).reshape(-1, 2) for total in totals[1:]]
-        shares = np.concatenate(
-            [[1], *((pair / pair.sum(axis=1, keepdims=True)).ravel() for pair in pairs)]
-        )
-        losses = sum(self.expect(shares))[1::2]
+        """Undo the splits that help the likelihood least. Every symbol but the root has twins."""
+        twins = np.maximum(np.concatenate(self.counts.totals()[1:]), _LEAST_TOTAL).reshape(-1, 2)
+        shares = np.append(1, twins / twins.sum(axis=1, keepdims=True))
+        losses = np.zeros((len(self.data.shards), len(shares)))
+        self._expect(shares, losses)
+        order = np.argsort(losses.sum(axis=0)[1::2], kind="stable")
         marks = np.zeros(len(shares), np.bool_)
-        marks[2::2][
-            np.argsort(losses, kind="stable")[: int(len(losses) * self.settings.merged_share)]
-        ] = True
+        marks[2::2][order[: int(len(order) * self.settings.merged_share)]] = True
         return self.counts.merge(np.split(marks, np.cumsum(self.counts.substates)[:-1]))
 
     def grammar(self) -> LatentGrammar:
-        self.compact()
-        self.maximize(guess=True)
-        counts = self.counts
-        totals = counts.totals()
-        levels = []
-        for cycles in [
-            *(c for c in self.settings.pruning_cycles if c < counts.cycles),
-            counts.cycles,
-        ]:
-            projection = counts.project(cycles)
-            table = projection.table.empty_like()
-            smoothers = self._smoothers(projection, self.smoothing)
-            for symbol in range(self.first_tag):
-                _normalize(
-                    projection.table.padded_blocks[symbol].astype(np.float32),
-                    smoothers[symbol],
-                    table.padded_blocks[symbol],
-                )
-            ancestors = counts.ancestors(cycles)[self.first_tag :]
-            weights = [np.maximum(total, _TINY) for total in totals[self.first_tag :]]
-            shares = [w / np.bincount(a, w)[a] for a, w in zip(ancestors, weights, strict=True)]
-            levels.append(
-                Level(
-                    projection.substates,
-                    projection.row_starts,
-                    projection.row_substates,
-                    table.cut(self.first_tag)[0],
-                    np.concatenate(ancestors).astype(np.int32),
-                    np.concatenate(shares).astype(np.float32),
-                )
-            )
+        self._compact()
+        self._maximize(guess=True)
+        cycles = self.counts.cycles
+        pruning = [cycle for cycle in self.settings.pruning_cycles if cycle < cycles]
+        totals = [np.maximum(total, _LEAST_TOTAL) for total in self.counts.totals()]
         return LatentGrammar(
-            counts.cycles,
-            levels,
+            cycles,
+            [self._level(cycle, totals[self.first_tag :]) for cycle in [*pruning, cycles]],
             np.concatenate(totals).astype(np.float32),
-            self.emissions.copy(),
-            self.weights.values.copy(),
-            self.priors.values.copy(),
+            self.emissions,
+            self.weights.values,
+            self.priors.values,
         )
 
+    def _level(self, cycles: int, tag_totals: list[NDArray[np.float64]]) -> Level:
+        projection = self.counts.project(cycles)
+        table, matrices = projection.table.empty_like(), smoothers(projection, self.settings)
+        for symbol, counts in enumerate(projection.table.padded_blocks[: self.first_tag]):
+            kernels.estimate(counts, matrices[symbol], table.padded_blocks[symbol])
+        ancestors = self.counts.ancestors(cycles)[self.first_tag :]
+        shares = [
+            totals / np.bincount(groups, totals)[groups]
+            for groups, totals in zip(ancestors, tag_totals, strict=True)
+        ]
+        return Level(
+            projection.substates,
+            projection.row_starts,
+            projection.row_substates,
+            table.cut(self.first_tag)[0],
+            np.concatenate(ancestors).astype(np.int32),
+            np.concatenate(shares).astype(np.float32),
+        )
 
-def _normalize(counts, smoother, out) -> None:
-    totals = np.ones(len(counts), np.float32) @ counts
-    np.matmul(counts, smoother / np.maximum(totals, _TINY)[:, None], out=out)
+    def _compact(self) -> None:
+        self._use(self.counts.without_rows_below(self.settings.least_count))
 
+    def _expect(
+        self, shares: NDArray[np.float64] | None = None, losses: NDArray[np.float64] | None = None
+    ) -> None:
+        """Recount. Given the twins' shares, also find each shard's losses from merging them."""
+        starts = self.parameters.starts
 
-def _smoother(codes: NDArray[np.int64], rate: float, kinship: float) -> NDArray[np.float32]:
-    from shabaka.grammar.substate_table import padded
+        def count(shard: int) -> float:
+            counts, cut = self.shard_counts[shard], starts[self.first_tag]
+            return self.data.trees.expect(
+                *self.data.shards[shard],
+                self.table,
+                self.emissions,
+                counts[:cut],
+                counts[cut:],
+                shares,
+                None if losses is None else losses[shard],
+            )
 
-    distance = np.frexp(codes[:, None] ^ codes)[1]
-    if kinship == 1:
-        others = ((distance > 0) & (distance < distance.max())).astype(float)
-    else:
-        others = np.where(distance > 0, kinship ** distance.astype(float), 0)
-    sums = others.sum(axis=0)
-    matrix = rate * others / np.maximum(sums, _TINY) + np.diag(1 - rate * (sums > 0))
-    return np.pad(matrix, (0, padded(len(codes)) - len(codes))).astype(np.float32)
+        def gather(symbols: range) -> None:
+            first, last = starts[symbols.start], starts[symbols.stop]
+            kernels.sum_shards(self.shard_counts, self.counts.table.values, first, last)
+
+        scores = self.data.run(count, range(len(self.data.shards)))
+        self.likelihood = self.data.word_likelihood + sum(scores)
+        self._run(gather)
+
+    def _maximize(self, guess: bool) -> None:
+        counts, values = self.counts.table.padded_blocks, self.parameters.padded_blocks
+        guesses = [None] * self.first_tag + self.guesses.padded_blocks
+
+        def estimate(symbols: range) -> None:
+            for symbol in symbols:
+                if guess and symbol >= self.first_tag:
+                    self._guess(symbol - self.first_tag, counts[symbol])
+                smoother = self.smoothers[symbol] if self.smoothers else None
+                backoff = self.settings.substate_backoff
+                kernels.estimate(counts[symbol], smoother, values[symbol], guesses[symbol], backoff)
+
+        self._run(estimate)
+
+    def _guess(self, tag: int, counts: NDArray[np.float64]) -> None:
+        """Refit the guesser, so that words with like features lean to like substates."""
+        examples, weights = self.data.examples[tag], self.weights.padded_blocks[tag]
+        guesses, (prior,) = self.guesses.padded_blocks[tag], self.priors.padded_blocks[tag]
+        sightings = np.maximum(counts @ np.ones(len(prior)), _LEAST_TOTAL)
+        prior[:] = np.ones(len(counts)) @ counts / sightings.sum()
+        np.divide(counts, sightings[:, None], out=guesses)
+        self.settings.substate_guesser.fit(examples, guesses, prior, weights)
+        kernels.predict_softmax(examples, prior, weights, guesses)
+        guesses *= prior
+
+    def _run(self, task: Callable[[range], None]) -> None:
+        list(self.data.run(task, self.tasks))

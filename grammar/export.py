@@ -9,6 +9,7 @@ from shabaka.grammar.backbone import NO_CHILD
 from shabaka.grammar.latent import LatentGrammar
 from shabaka.grammar.product import Grammar
 from shabaka.grammar.substate_table import SubstateTable
+from shabaka.grammar.word_features import HINT_MARK
 
 _LEAST_PROBABILITY = 1e-10
 _LISTED = 5
@@ -27,6 +28,7 @@ class _Tables:
         self.table = SubstateTable(np.append(rows, self.vocabulary.entry_totals), level.substates)
         self.table.values[:] = np.append(level.values, factor.emissions)
         self.starts = np.append(0, np.cumsum(rows))
+        self.links: dict[str, str] = {}
         # Berkeley's names: ROOT, and ^g on a phrase that is spelled like a tag.
         tags = set(backbone.tags)
         self.names = [name + "^g" * (name in tags) for name in backbone.names[:first_tag]]
@@ -39,30 +41,32 @@ class _Tables:
             return [self._children(row) for row in range(*self.starts[symbol : symbol + 2])], block
         vocabulary = self.vocabulary
         _, words, counts = vocabulary.entries[slice(*vocabulary.tag_starts[tag : tag + 2])].T
-        forms = ["_".join(vocabulary.words[word].split()) for word in words]
-        return forms, block * (counts / counts.sum())[:, None]
+        keys = ["_".join(vocabulary.words[word].partition(HINT_MARK)[0].split()) for word in words]
+        # A word has an entry for each hint that it came with.
+        forms, groups = np.unique(keys, return_inverse=True)
+        probabilities = np.zeros((len(forms), block.shape[1]), np.float32)
+        np.add.at(probabilities, groups, block * (counts / counts.sum())[:, None])
+        return forms.tolist(), probabilities
 
     def _children(self, row: int) -> str:
         rule = int(self.rule_of_row[row])
         children = zip(self.backbone.rules[rule, 1:], self.level.rows[row], strict=True)
         names = " ".join(f"{self.names[c]}_{substate}" for c, substate in children if c != NO_CHILD)
-        return "+".join([*self.backbone.chains.get(rule, []), names])
+        if rule not in self.backbone.chains:
+            return names
+        link = "+".join([*self.backbone.chains[rule], names])
+        self.links[link] = names
+        return link
 
 
 def rule_lines(grammar: Grammar, factor: LatentGrammar) -> Iterator[str]:
     """A unary chain goes through a symbol such as `S+VP_3`, which always rewrites as `VP_3`."""
     tables = _Tables(grammar, factor)
-    links: dict[str, str] = {}
-    for symbol in range(grammar.backbone.first_tag):
+    for symbol, name in enumerate(tables.names[: grammar.backbone.first_tag]):
         children, probabilities = tables.rewrites(symbol)
-        for substate, row in zip(*np.nonzero(probabilities.T > _LEAST_PROBABILITY), strict=True):
-            yield f"{tables.names[symbol]}_{substate} -> {children[row]} {probabilities[row, substate]:.7g}"
-            chain = grammar.backbone.chains.get(
-                int(tables.rule_of_row[tables.starts[symbol] + row])
-            )
-            if chain:
-                links[children[row]] = children[row].removeprefix("+".join(chain) + "+")
-    yield from (f"{link} -> {child} 1" for link, child in links.items())
+        for substate, row in np.argwhere(probabilities.T > _LEAST_PROBABILITY):
+            yield f"{name}_{substate} -> {children[row]} {probabilities[row, substate]:.7g}"
+    yield from (f"{link} -> {child} 1" for link, child in tables.links.items())
 
 
 def lexicon_lines(grammar: Grammar, factor: LatentGrammar) -> Iterator[str]:

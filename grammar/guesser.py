@@ -1,6 +1,6 @@
 """Softmax regression from word features, for tags and for the substates of one tag."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,7 @@ from shabaka.parser_ext import kernels
 Floats = NDArray[np.float32]
 
 
-@dataclass(frozen=True)
-class Guesser:
+class Guesser(NamedTuple):
     """AdaGrad, regularized by stopping early and by damping the steps of rare features."""
 
     epochs: int

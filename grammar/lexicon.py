@@ -6,6 +6,7 @@ import struct
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from shabaka.grammar.corpus import Corpus
 from shabaka.grammar.settings import TrainingSettings
 from shabaka.grammar.substate_table import aligned, aligned_zeros, padded
-from shabaka.grammar.word_features import word_features
+from shabaka.grammar.word_features import HINT_MARK, word_features
 from shabaka.parser_ext import kernels
 from shabaka.storage.section import Section, pack_strings, require
 
@@ -37,6 +38,10 @@ class Vocabulary:
         self.word_starts = np.searchsorted(entry_words[self.by_word], np.arange(len(words) + 1))
         self._usual_tags: list[int] = tags[self.by_word[self.word_starts[:-1]]].tolist()
 
+    @property
+    def has_hints(self) -> bool:
+        return HINT_MARK in self.words[0]
+
     def usual_tag(self, key: str) -> int | None:
         number = self.numbers.get(key)
         return None if number is None else self._usual_tags[number]
@@ -46,7 +51,9 @@ class Vocabulary:
 
     def common_letters(self) -> set[str]:
         """The letters that tell the treebank's script, from a sample of its words."""
-        sample = "".join(self.words[:: 1 + len(self.words) // 1000])
+        sample = "".join(
+            w.partition(HINT_MARK)[0] for w in self.words[:: 1 + len(self.words) // 1000]
+        )
         counts = Counter(filter(str.isalpha, sample))
         return {letter for letter, count in counts.items() if count > counts.total() / 100}
 
@@ -93,7 +100,7 @@ class Lexicon:
         )
 
     def to_section(self) -> Section:
-        arrays = {
+        arrays: dict[str, NDArray[Any]] = {
             "words": pack_strings(self.vocabulary.words),
             "entries": self.vocabulary.entries,
             "features": pack_strings(self.features),

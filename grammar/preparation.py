@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -39,9 +39,6 @@ class Preparation:
     def tag(self, label: str) -> str:
         return reduce_tag(label, self.tag_set)
 
-    def phrase(self, label: str) -> str:
-        return _phrase(label, self.function_tags)
-
     def clean(self, tree: Tree) -> Tree | None:
         """The tree as the parser should give it; None if it is all empty elements.
 
@@ -50,13 +47,16 @@ class Preparation:
         (S (VB go))
         """
 
+        tag_set, function_tags = self.tag_set, self.function_tags
+
         def visit(node: Tree, children: list[Tree | None]) -> Tree | None:
-            if node.form is not None:
-                return (
-                    None if node.label == EMPTY_TAG else Tree(self.tag(node.label), [], node.form)
-                )
-            kept = [child for child in children if child]
-            return Tree(self.phrase(node.label), kept) if kept else None
+            if node.form is None:
+                kept = list(filter(None, children))
+                return Tree(_phrase(node.label, function_tags), kept) if kept else None
+            if node.label == EMPTY_TAG:
+                return None
+            tag = reduce_tag(node.label, tag_set)
+            return node if tag == node.label else Tree(tag, [], node.form)
 
         return tree.fold(visit)
 
@@ -65,7 +65,7 @@ class Preparation:
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> Preparation:
-        return cls(**record | {"function_tags": tuple(record["function_tags"])})
+        return replace(cls(**record), function_tags=tuple(record["function_tags"]))
 
 
 @lru_cache(maxsize=4096)

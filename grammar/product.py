@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from shabaka.grammar.backbone import Backbone
+from shabaka.grammar.backbone import NO_CHILD, Backbone
 from shabaka.grammar.latent import LatentGrammar
 from shabaka.grammar.lexicon import Lexicon
 from shabaka.grammar.preparation import Preparation
+from shabaka.parser_ext import kernels
 from shabaka.storage.section import Section, require
 
 
@@ -20,15 +21,29 @@ class Grammar:
 
     preparation: Preparation
     backbone: Backbone
-    probabilities: NDArray[np.float32]  # of the unsplit rules
+    rule_counts: NDArray[np.float32]  # in the training trees
     lexicon: Lexicon
     factors: list[LatentGrammar]
+
+    def coarse(self, rare_share: float) -> kernels.CoarseGrammar:
+        """The unsplit grammar, less its rarest binary rules, up to a share of all rules' uses."""
+        backbone, counts = self.backbone, self.rule_counts
+        parents, is_binary = backbone.rules[:, 0], backbone.rules[:, 2] != NO_CHILD
+        probabilities = (counts / np.bincount(parents, counts)[parents]).astype(np.float32)
+        for most in (2, 1):
+            rare = is_binary & (counts <= most)
+            if counts[rare].sum() <= rare_share * counts.sum():
+                probabilities[rare] = 0
+                break
+        return kernels.CoarseGrammar(
+            backbone.rules, probabilities, backbone.first_tag, len(backbone.tags)
+        )
 
     def to_section(self) -> Section:
         factors = {str(number): factor.to_section() for number, factor in enumerate(self.factors)}
         return Section(
             {"preparation": self.preparation.to_json()},
-            {"probabilities": self.probabilities},
+            {"rule_counts": self.rule_counts},
             {
                 "backbone": self.backbone.to_section(),
                 "lexicon": self.lexicon.to_section(),
@@ -46,7 +61,7 @@ class Grammar:
         return cls(
             Preparation.from_json(section.meta["preparation"]),
             backbone,
-            section.array("probabilities", np.float32),
+            section.array("rule_counts", np.float32, (len(backbone.rules),)),
             Lexicon.from_section(section.parts["lexicon"], len(backbone.tags)),
             factors,
         )

@@ -22,7 +22,6 @@ class TrainingSettings:
     merged_share: float = 0.5  # Berkeley
     rule_smoothing: float = 0.03
     word_smoothing: float = 0.1
-    early_smoothing: float = 0
     kinship: float = 0.5
     # A pair of child substates is dropped when its expected count falls below this.
     least_count: float = 1e-4
@@ -40,7 +39,7 @@ class TrainingSettings:
     least_feature_count: int = 3
 
     # The cycles whose projections prune the search.
-    pruning_cycles: tuple[int, ...] = (1, 3)
+    pruning_cycles: tuple[int, ...] = (3,)
 
 
 @dataclass(frozen=True)
@@ -48,12 +47,12 @@ class SearchSettings:
     """Thresholds are posteriors; all zero turns pruning off."""
 
     chart_threshold: float = 1e-5
-    # An edge with this share of its parent's posterior stays, whatever its own.
-    chart_share: float = 1
     pass_threshold: float = 1e-4
     # Relative to the word's likeliest tag.
     tag_threshold: float = 1e-4
-    # A failed search is run again with the thresholds multiplied by this.
+    # Rules seen once or twice are left out of the chart, up to this share of all rules' uses.
+    rare_rule_share: float = 0.004
+    # A failed search is run again with every rule, and the thresholds multiplied by this.
     widening: float = 0.01
 
     arc_scale: float = 1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -14,12 +14,13 @@ from threadpoolctl import threadpool_limits
 
 from shabaka.grammar.corpus import Corpus
 from shabaka.grammar.counts import Counts
-from shabaka.grammar.estimation import Estimator, Map, TrainingSet
+from shabaka.grammar.estimation import Estimator
 from shabaka.grammar.history import Cycle
 from shabaka.grammar.latent import LatentGrammar
 from shabaka.grammar.preparation import Preparation
 from shabaka.grammar.product import Grammar
 from shabaka.grammar.settings import TrainingSettings
+from shabaka.grammar.training_set import Map, TrainingSet
 from shabaka.storage.checkpoint import Checkpoint
 from shabaka.storage.section import Section
 from shabaka.treebank.tree import Tree
@@ -59,6 +60,7 @@ def train_grammar(
     preparation: Preparation,
     settings: TrainingSettings,
     *,
+    hints: Sequence[Sequence[str]] | None = None,
     dev: Dev | None = None,
     threads: int = 1,
     checkpoint_path: Path | None = None,
@@ -66,10 +68,12 @@ def train_grammar(
 ) -> tuple[Grammar, list[Cycle]]:
     """Train on trees that `preparation` has cleaned.
 
+    `hints` has a string for each leaf: the arcs that the grammar parses must then have them too.
+
     With `dev`, each grammar is that of its best cycle. A checkpoint is written after every
     cycle, and training resumes from it; the caller removes it once the model is safe.
     """
-    corpus = Corpus.from_trees(trees, preparation)
+    corpus = Corpus.from_trees(trees, preparation, hints)
     state = _State(Counts.unsplit(corpus))
     checkpoint = None
     if checkpoint_path:
@@ -82,11 +86,10 @@ def train_grammar(
 
     with _workers(threads) as run:
         data = TrainingSet(corpus, settings, run)
-        parents, counts = corpus.backbone.rules[:, 0], corpus.rule_counts
-        probabilities = (counts / np.bincount(parents, counts)[parents]).astype(np.float32)
+        rule_counts = corpus.rule_counts.astype(np.float32)
 
         def product(factors: list[LatentGrammar]) -> Grammar:
-            return Grammar(preparation, corpus.backbone, probabilities, data.lexicon, factors)
+            return Grammar(preparation, corpus.backbone, rule_counts, data.lexicon, factors)
 
         numbers = range(1, settings.cycles + 1) or [0]
         steps = [
@@ -115,14 +118,12 @@ def train_grammar(
 def _run_cycle(data: TrainingSet, counts: Counts, random: np.random.Generator) -> Estimator:
     settings = data.settings
     if settings.cycles:
-        estimator = Estimator(
-            data, counts.split(random, settings.split_noise), settings.early_smoothing
-        )
+        estimator = Estimator(data, counts.split(random, settings.split_noise))
         estimator.iterate(settings.split_iterations)
-        estimator = Estimator(data, estimator.merged(), settings.early_smoothing)
+        estimator = Estimator(data, estimator.merged())
         estimator.iterate(settings.merge_iterations)
         counts = estimator.counts
-    estimator = Estimator(data, counts, 1)
+    estimator = Estimator(data, counts, smooth=True)
     estimator.iterate(settings.smooth_iterations)
     return estimator
 

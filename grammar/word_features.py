@@ -6,14 +6,24 @@ from itertools import groupby
 
 from shabaka.lattice.morphology import ARTICLE, describe
 
+HINT_MARK = "\t"
+
 _LONG = 9
 _PART = re.compile(r"[^-/]+$")
 
 
-def word_features(key: str, usual_tag: Callable[[str], int | None]) -> list[str]:
-    """`usual_tag` gives the commonest tag of a known word, which hints at its relatives'."""
+def hinted(key: str, hint: str) -> str:
+    """A word of the lexicon: a key, with what the segmenter predicted for it in context."""
+    return f"{key}{HINT_MARK}{hint}" if hint else key
+
+
+def word_features(word: str, usual_tag: Callable[[str], int | None]) -> list[str]:
+    """`usual_tag` gives the commonest tag of a known word, which tells of its relatives'."""
+    key, _, hint = word.partition(HINT_MARK)
     lower = key.lower()
     features = ["bias", f"length={min(len(key), _LONG)}"]
+    if hint:
+        features += f"word={key}", f"hint={hint}", f"hint+start={hint}:{key[:2] == ARTICLE}"
     features += [f"end={lower[-size:]}" for size in (1, 2, 3, 4) if size < len(key)]
     features += [f"start={lower[:size]}" for size in (1, 2, 3) if size < len(key)]
     if analysis := describe(key):

@@ -4,7 +4,7 @@ import importlib
 import os
 from typing import TYPE_CHECKING
 
-from shabaka.parser_ext import kernels
+import shabaka.parser_ext.kernels as kernels
 
 if not TYPE_CHECKING and kernels.cpu_has_avx2() and not os.environ.get("SHABAKA_NO_AVX2"):
     kernels = importlib.import_module("shabaka.parser_ext.kernels_avx2")

@@ -16,17 +16,29 @@ cdef enum:
     TAG_THEN_PHRASE = 2
     # Split points taken at once, so that a pair's sum is loaded and stored less often.
     SPLIT_BATCH = 4
+    # Wider cells sum their pairs again on the way down, which keeps that memory linear.
+    WIDEST_KEPT_SUMS = 96
     # Bounds a forest's memory. It also keeps item numbers exact in a float.
     MOST_EDGES = 6000000
 
 
 cdef struct ChartRule:
     int parent
+    int operand  # where its group finds the score that it multiplies
+    float probability
+
+
+cdef struct RuleChildren:
     int left
     int right
-    int pair
     int number
-    float probability
+
+
+cdef struct Split:
+    const lanes* left
+    const lanes* right
+    # Brings the children's product to the scale of their parent.
+    float factors[LANE_COUNT]
 
 
 cdef struct Candidate:
@@ -39,6 +51,7 @@ cdef struct Diagonal:
     int slots
     int first  # vector of its first block
     lanes* right
+    lanes* pair_sums
     float* exponents
 
 
@@ -46,22 +59,26 @@ cdef struct Diagonal:
 cdef class CoarseGrammar:
     cdef const int[:, ::1] source
     cdef vector[ChartRule] rules
+    cdef vector[RuleChildren] children
     cdef vector[int] slot_symbols, upper, group_starts, pair_starts, pair_rights
     cdef int slots, first_right, first_tag, root, tags
+    cdef int first_tag_symbol
 
     def __init__(
         self, const int[:, ::1] rules, const float[::1] probabilities, int first_tag, int tags
     ):
+        from numpy import asarray
+
         from shabaka.parser_ext.chart_rules import arrange
 
         check(first_tag > 0 and tags > 0, "a grammar needs a root and a tag")
         check_rules(rules, first_tag + tags)
         check_range(rules[:, 0], 0, first_tag, "parents")
         check(probabilities.shape[0] == rules.shape[0], "a rule needs one probability")
-        arranged = arrange(rules.base, probabilities.base, first_tag, tags)
+        arranged = arrange(asarray(rules), asarray(probabilities), first_tag, tags)
         self.source, self.tags, self.slots = rules, tags, len(arranged.slot_symbols)
         self.first_right, self.first_tag = arranged.first_right, arranged.first_tag
-        self.root = arranged.root
+        self.root, self.first_tag_symbol = arranged.root, first_tag
         self.slot_symbols, self.upper = arranged.slot_symbols, arranged.upper
         self.group_starts = arranged.group_starts
         self.pair_starts = arranged.pairs[:, 0].searchsorted(range(self.first_tag + 1))
@@ -69,14 +86,16 @@ cdef class CoarseGrammar:
         cdef const int[:, ::1] slots = arranged.rules
         cdef const float[::1] values = arranged.probabilities
         cdef int r
-        self.rules.clear()
+        self.rules.resize(slots.shape[0])
+        self.children.resize(slots.shape[0])
         for r in range(slots.shape[0]):
-            self.rules.push_back(
-                ChartRule(slots[r, 0], slots[r, 1], slots[r, 2], slots[r, 3], slots[r, 4], values[r])
-            )
+            self.rules[r] = ChartRule(slots[r, 0], slots[r, 1], values[r])
+            self.children[r] = RuleChildren(slots[r, 2], slots[r, 3], slots[r, 4])
 
-    def bytes_per_cell(self):
-        return sizeof(float) * (4 * self.first_tag - 2 * self.first_right)
+    def chart_bytes(self, nodes):
+        per_cell = 4 * self.first_tag - 2 * self.first_right
+        kept_sums = min(nodes // 2, WIDEST_KEPT_SUMS) * self.pair_rights.size()
+        return sizeof(float) * (nodes + LANE_COUNT) * (nodes // 2 * per_cell + kept_sums)
 
 
 # The same walk over a block's rules serves both passes.
@@ -110,13 +129,12 @@ cdef class Chart:
     # The block in hand.
     cdef int width, start
     cdef lanes* block
-    cdef lanes* factors  # by the width of the left child
-    cdef lanes* pair_sums
+    cdef vector[Split] splits  # by the width of the left child
+    cdef lanes* pair_sums  # and then the exponents that they are relative to
     cdef lanes* gains  # by slot: an edge is kept if its score times this is above 1
     cdef lanes* totals
-
-    def __init__(self, CoarseGrammar grammar not None):
-        self.grammar = grammar
+    cdef vector[int] opened
+    cdef int open_count
 
     cdef inline int position(self, int width, int start, int slot) noexcept nogil:
         cdef const Diagonal* diagonal = self.diagonals.data() + width
@@ -144,7 +162,7 @@ cdef class Chart:
 
     cdef int lay_out(self) except -1 nogil:
         cdef size_t vectors = 0, extra = 0
-        cdef int width, slots, k
+        cdef int width, slots, k, sums = self.grammar.pair_rights.size() + 1
         cdef lanes* free
         self.diagonals.resize(self.last_node + 1)
         for width in range(1, self.last_node + 1):
@@ -152,9 +170,10 @@ cdef class Chart:
             self.diagonals[width].slots, self.diagonals[width].first = slots, vectors
             vectors += <size_t>slots * self.blocks(width)
             extra += <size_t>(2 * (slots - self.grammar.first_right) + 1) * self.blocks(width) + 2
+            extra += <size_t>sums * (self.blocks(width) if width <= WIDEST_KEPT_SUMS else 1)
         if vectors >= 2**28:
             raise MemoryError("the lattice is too large for one chart")
-        extra += self.last_node + self.grammar.pair_rights.size() + 2 * self.grammar.slots
+        extra += 2 * self.grammar.slots
         self.inside = reserve(self.buffer, 2 * vectors + extra)
         self.mass = self.inside + vectors
         free = self.mass + vectors
@@ -166,16 +185,19 @@ cdef class Chart:
             for k in range(self.blocks(width) + 1):
                 free[k] = splat(DEAD)
             free += self.blocks(width) + 1
-        self.factors = free
-        self.pair_sums = self.factors + self.last_node
-        self.gains = self.pair_sums + self.grammar.pair_rights.size()
+            self.diagonals[width].pair_sums = free
+            free += sums * (self.blocks(width) if width <= WIDEST_KEPT_SUMS else 1)
+        self.gains = free
         self.totals = self.gains + self.grammar.slots
         memset(self.inside, 0, 2 * vectors * sizeof(lanes))
         self.cursors.resize(self.grammar.slots * LANE_COUNT)
+        self.opened.resize(self.grammar.slots)
+        clear(self.gains, self.grammar.slots)
+        self.splits.resize(self.last_node + SPLIT_BATCH)
         return 0
 
     cdef inline int leaf_slot(self, const Leaf* leaf) noexcept nogil:
-        return leaf.symbol + self.grammar.first_tag - self.grammar.slot_symbols[self.grammar.first_tag]
+        return leaf.symbol + self.grammar.first_tag - self.grammar.first_tag_symbol
 
     cdef double run_inside(self, const Arc* arcs, int count) except? 1 nogil:
         """Fill the chart from `leaves`, and return the log of the lattice's total score."""
@@ -216,6 +238,9 @@ cdef class Chart:
     cdef inline void take(self, int width, int block) noexcept nogil:
         self.width, self.start = width, block * LANE_COUNT
         self.block = self.left_cells(width)
+        self.pair_sums = self.diagonals[width].pair_sums
+        if width <= WIDEST_KEPT_SUMS:
+            self.pair_sums += block * (self.grammar.pair_rights.size() + 1)
 
     cdef inline lanes split_exponents(self, int split) noexcept nogil:
         return (
@@ -235,6 +260,7 @@ cdef class Chart:
         factor = powers_of_two(exponents[0] - top)
         for slot in range(self.grammar.first_tag, slots):
             block[slot] *= factor
+        self.find_splits(top)
         self.sum_pairs(top)
         apply_binary(<Upward*>NULL, self)
         apply_unary(<Upward*>NULL, self)
@@ -255,6 +281,20 @@ cdef class Chart:
                 copy[2 * slot + 1] = block[slot]
         return 0
 
+    cdef void find_splits(self, lanes exponents) noexcept nogil:
+        cdef Split* splits = self.splits.data()
+        cdef int split
+        for split in range(1, self.width):
+            splits[split].left = self.left_cells(split)
+            splits[split].right = self.right_cells(self.width - split, self.start + split)
+            (<lanes*>splits[split].factors)[0] = powers_of_two(
+                self.split_exponents(split) - exponents
+            )
+        # Padding for the last batch.
+        for split in range(self.width, self.width + SPLIT_BATCH - 1):
+            splits[split] = splits[1]
+            (<lanes*>splits[split].factors)[0] = splat(0)
+
     cdef void sum_pairs(self, lanes exponents) noexcept nogil:
         """Sum left times right over all split points, for each pair of phrases in a rule."""
         cdef const lanes* lefts[SPLIT_BATCH]
@@ -264,17 +304,14 @@ cdef class Chart:
         cdef lanes* sums = self.pair_sums
         cdef const int* starts = self.grammar.pair_starts.data()
         cdef const int* pair_rights = self.grammar.pair_rights.data()
-        cdef int batch, first, split, k, slot, pair, right
-        for split in range(1, self.width):
-            self.factors[split] = powers_of_two(self.split_exponents(split) - exponents)
+        cdef const Split* split
+        cdef int batch, k, slot, pair, right
         clear(sums, self.grammar.pair_rights.size())
+        sums[self.grammar.pair_rights.size()] = exponents
         for batch in range((self.width + SPLIT_BATCH - 2) // SPLIT_BATCH):
-            first = 1 + batch * SPLIT_BATCH
             for k in range(SPLIT_BATCH):
-                split = min(first + k, self.width - 1)
-                lefts[k] = self.left_cells(split)
-                rights[k] = self.right_cells(self.width - split, self.start + split)
-                factors[k] = self.factors[split] * splat(split == first + k)
+                split = &self.splits[1 + batch * SPLIT_BATCH + k]
+                lefts[k], rights[k], factors[k] = split.left, split.right, factors_of(split)
             for slot in range(self.grammar.first_tag):
                 if starts[slot] == starts[slot + 1]:
                     continue
@@ -290,11 +327,8 @@ cdef class Chart:
                         + scaled[3] * rights[3][right]
                     )
 
-    cdef int run_outside(self, const Arc* arcs, float threshold, float share) except -1 nogil:
-        """Make the forest, and return whether it fits.
-
-        An edge is kept if its posterior is above `threshold`, or above `share` of its parent's.
-        """
+    cdef int run_outside(self, const Arc* arcs, float threshold) except -1 nogil:
+        """Make a forest of the edges with a posterior above `threshold`; return whether it fits."""
         cdef int width, block, e
         cdef float* numbers = <float*>self.mass
         cdef Edge* edge
@@ -304,11 +338,13 @@ cdef class Chart:
         for width in range(self.last_node, 0, -1):
             for block in range(self.blocks(width)):
                 self.take(width, block)
-                if self.open_slots(True, threshold, share):
+                if self.open_slots(True, threshold):
                     apply_unary(<Downward*>NULL, self)
                     self.make_items()
-                if self.open_slots(False, threshold, share):
-                    self.sum_pairs(self.exponents(width, self.start)[0])
+                if self.open_slots(False, threshold):
+                    self.find_splits(self.exponents(width, self.start)[0])
+                    if width > WIDEST_KEPT_SUMS:
+                        self.sum_pairs(self.exponents(width, self.start)[0])
                     apply_binary(<Downward*>NULL, self)
                     if width <= self.widest_arc:
                         self.offer_leaves(arcs)
@@ -323,43 +359,42 @@ cdef class Chart:
                     edge.right = <int>numbers[edge.right]
         return True
 
-    cdef bint open_slots(self, bint upper, float threshold, float share) noexcept nogil:
-        """Set the gains of the block's upper or lower slots, and return whether any has mass."""
+    cdef bint open_slots(self, bint upper, float threshold) noexcept nogil:
+        """Open the block's upper or lower slots that have mass, and return whether any has."""
         cdef const lanes* mass = self.mass + (self.block - self.inside)
-        cdef lanes least
-        cdef bint found = False
-        cdef int slot
+        cdef const int* is_upper = self.grammar.upper.data()
+        cdef int* opened = self.opened.data()
+        cdef int slot, count = 0
         for slot in range(self.diagonals[self.width].slots):
-            self.gains[slot] = splat(0)
-            if self.grammar.upper[slot] == upper and bits_above(mass[slot], splat(0)):
-                found = True
-                least = minimum(splat(threshold) / mass[slot], splat(share)) * self.block[slot]
-                self.gains[slot] = where_above(
-                    mass[slot], splat(0), splat(1) / maximum(least, splat(1e-36))
+            if bits_above(mass[slot], splat(0)) and is_upper[slot] == upper:
+                opened[count] = slot
+                count += 1
+                self.gains[slot] = mass[slot] / maximum(
+                    splat(threshold) * self.block[slot], splat(1e-36)
                 )
-        return found
+        self.open_count = count
+        return count > 0
 
-    cdef int offer(self, const ChartRule* rule, int split, lanes scores) except -1 nogil:
+    cdef inline int offer(self, int rule, int split, lanes scores) except -1 nogil:
         """Note the rule's edges in the lanes where they score enough."""
-        cdef int lane, right, bits = bits_above(scores * self.gains[rule.parent], splat(1))
-        cdef lanes copy = scores
+        cdef RuleChildren children = self.grammar.children[rule]
+        cdef Candidate candidate
+        cdef int lane, parent = self.grammar.rules[rule].parent
+        cdef int bits = bits_above(scores * self.gains[parent], splat(1))
+        cdef lanes shares = scores / self.block[parent]
         while bits:
             lane = lowest_bit(bits)
             bits &= bits - 1
-            right = NO_CHILD
-            if rule.right != NO_CHILD:
-                right = self.position(self.width - split, self.start + split + lane, rule.right)
-            self.candidates.push_back(
-                Candidate(
-                    rule.parent * LANE_COUNT + lane,
-                    Edge(
-                        rule.number,
-                        self.position(split, self.start + lane, rule.left),
-                        right,
-                        (<float*>&copy)[lane],
-                    ),
+            candidate.parent = parent * LANE_COUNT + lane
+            candidate.edge.rule = children.number
+            candidate.edge.left = self.position(split, self.start + lane, children.left)
+            candidate.edge.right = NO_CHILD
+            if children.right != NO_CHILD:
+                candidate.edge.right = self.position(
+                    self.width - split, self.start + split + lane, children.right
                 )
-            )
+            candidate.edge.posterior = (<float*>&shares)[lane]
+            self.candidates.push_back(candidate)
         return 0
 
     cdef int offer_leaves(self, const Arc* arcs) except -1 nogil:
@@ -379,6 +414,7 @@ cdef class Chart:
                 leaf.exponent - self.diagonals[self.width].exponents[self.start + lane]
             )
             if score * (<float*>self.gains)[parent] > 1:
+                score /= (<float*>self.block)[parent]
                 self.candidates.push_back(Candidate(parent, Edge(LEXICAL, i, NO_CHILD, score)))
         return 0
 
@@ -391,17 +427,19 @@ cdef class Chart:
         cdef const Candidate* candidate
         cdef Edge edge
         cdef size_t i
-        for i in range(self.candidates.size()):
-            self.candidates[i].edge.posterior /= (<float*>self.block)[self.candidates[i].parent]
-        for slot in range(self.diagonals[self.width].slots):
+        cdef int opened
+        for opened in range(self.open_count):
+            slot = self.opened[opened]
             self.totals[slot] = splat(0)
             memset(&self.cursors[slot * LANE_COUNT], 0, LANE_COUNT * sizeof(int))
         for i in range(self.candidates.size()):
             candidate = &self.candidates[i]
             totals[candidate.parent] += candidate.edge.posterior
             self.cursors[candidate.parent] += 1
-        for slot in range(self.diagonals[self.width].slots):
+        for opened in range(self.open_count):
+            slot = self.opened[opened]
             bits = bits_above(self.gains[slot], splat(0))
+            self.gains[slot] = splat(0)
             while bits:
                 lane = lowest_bit(bits)
                 bits &= bits - 1
@@ -434,82 +472,90 @@ cdef class Chart:
         return 0
 
 
+cdef inline lanes factors_of(const Split* split) noexcept nogil:
+    return (<const lanes*>split.factors)[0]
+
+
 cdef inline int apply_group(
-    Direction* direction,
-    Chart chart,
-    int group,
-    int split,
-    const lanes* others,
-    bint on_right,
-    lanes factor,
+    Direction* direction, Chart chart, int group, int split, const lanes* operands, lanes factor
 ) except -1 nogil:
-    """Apply rules whose score is `factor` times that of one child, found in `others`."""
-    cdef const ChartRule* rule = chart.grammar.rules.data() + chart.grammar.group_starts[group]
-    cdef const ChartRule* end = chart.grammar.rules.data() + chart.grammar.group_starts[group + 1]
+    """Apply rules whose score is `factor` times one of `operands`."""
+    cdef const ChartRule* rules = chart.grammar.rules.data()
     cdef lanes* block = chart.block
     cdef const lanes* gains = chart.gains
     cdef lanes scores
-    while rule != end:
-        scores = splat(rule.probability) * factor * others[2 * rule.right if on_right else rule.left]
+    cdef int r
+    for r in range(chart.grammar.group_starts[group], chart.grammar.group_starts[group + 1]):
+        scores = splat(rules[r].probability) * factor * operands[rules[r].operand]
         if Direction is Upward:
-            block[rule.parent] += scores
-        elif bits_above(scores * gains[rule.parent], splat(1)):
-            chart.offer(rule, split, scores)
-        rule += 1
+            block[rules[r].parent] += scores
+        elif bits_above(scores * gains[rules[r].parent], splat(1)):
+            if group == TWO_PHRASES:
+                offer_splits(chart, r)
+            else:
+                chart.offer(r, split, scores)
+    return 0
+
+
+cdef int offer_splits(Chart chart, int r) except -1 nogil:
+    cdef const Split* splits = chart.splits.data()
+    cdef RuleChildren children = chart.grammar.children[r]
+    cdef lanes probability = splat(chart.grammar.rules[r].probability)
+    cdef lanes scores, gains = chart.gains[chart.grammar.rules[r].parent] * probability
+    cdef int split
+    for split in range(1, chart.width):
+        scores = (
+            factors_of(splits + split)
+            * splits[split].left[children.left]
+            * splits[split].right[2 * children.right]
+        )
+        if bits_above(scores * gains, splat(1)):
+            chart.offer(r, split, scores * probability)
     return 0
 
 
 cdef int apply_unary(Direction* direction, Chart chart) except -1 nogil:
-    apply_group(direction, chart, UNARY_OVER_PHRASE, chart.width, chart.block, False, splat(1))
+    apply_group(direction, chart, UNARY_OVER_PHRASE, chart.width, chart.block, splat(1))
     if chart.width <= chart.widest_arc:
-        apply_group(direction, chart, UNARY_OVER_TAG, chart.width, chart.block, False, splat(1))
+        apply_group(direction, chart, UNARY_OVER_TAG, chart.width, chart.block, splat(1))
     return 0
 
 
 cdef int apply_binary(Direction* direction, Chart chart) except -1 nogil:
-    cdef int split, tag, group, width = chart.width, first_tag = chart.grammar.first_tag
-    cdef const lanes* left
-    cdef const lanes* right
-    cdef lanes factor
+    cdef int split, width = chart.width
+    cdef lanes factor = splat(1)
+    if Direction is Downward:
+        factor = powers_of_two(
+            chart.pair_sums[chart.grammar.pair_rights.size()]
+            - chart.exponents(width, chart.start)[0]
+        )
     if width > 1:
-        apply_pairs(direction, chart)
+        apply_group(direction, chart, TWO_PHRASES, 0, chart.pair_sums, factor)
     for split in range(1, width):
-        if min(split, width - split) > chart.widest_arc:
-            continue
-        left = chart.left_cells(split)
-        right = chart.right_cells(width - split, chart.start + split)
-        for tag in range(chart.grammar.tags):
-            group = TAG_GROUPS + 3 * tag
-            if width - split <= chart.widest_arc:
-                factor = right[2 * (first_tag + tag)] * chart.factors[split]
-                if bits_above(factor, splat(0)):
-                    apply_group(direction, chart, group + PHRASE_THEN_TAG, split, left, False, factor)
-                    if split <= chart.widest_arc:
-                        apply_group(direction, chart, group + TAG_THEN_TAG, split, left, False, factor)
-            if split <= chart.widest_arc:
-                factor = left[first_tag + tag] * chart.factors[split]
-                if bits_above(factor, splat(0)):
-                    apply_group(direction, chart, group + TAG_THEN_PHRASE, split, right, True, factor)
+        if width - split <= chart.widest_arc:
+            apply_tags(direction, chart, split, True)
+        if split <= chart.widest_arc:
+            apply_tags(direction, chart, split, False)
     return 0
 
 
-cdef inline int apply_pairs(Direction* direction, Chart chart) except -1 nogil:
-    cdef const ChartRule* rule
-    cdef lanes scores
-    cdef int r, split
-    for r in range(chart.grammar.group_starts[TWO_PHRASES + 1]):
-        rule = chart.grammar.rules.data() + r
-        scores = splat(rule.probability) * chart.pair_sums[rule.pair]
-        if Direction is Upward:
-            chart.block[rule.parent] += scores
-        elif bits_above(scores * chart.gains[rule.parent], splat(1)):
-            for split in range(1, chart.width):
-                scores = (
-                    splat(rule.probability)
-                    * chart.factors[split]
-                    * chart.left_cells(split)[rule.left]
-                    * chart.right_cells(chart.width - split, chart.start + split)[2 * rule.right]
-                )
-                if bits_above(scores * chart.gains[rule.parent], splat(1)):
-                    chart.offer(rule, split, scores)
+cdef inline int apply_tags(
+    Direction* direction, Chart chart, int split, bint on_right
+) except -1 nogil:
+    """Apply the rules of each tag that the cells on one side of a split have."""
+    cdef const lanes* left = chart.splits[split].left
+    cdef const lanes* right = chart.splits[split].right
+    cdef lanes factor, factors = factors_of(&chart.splits[split])
+    cdef int tag, group, first = chart.grammar.first_tag
+    for tag in range(chart.grammar.tags):
+        group = TAG_GROUPS + 3 * tag
+        factor = (right[2 * (first + tag)] if on_right else left[first + tag]) * factors
+        if not bits_above(factor, splat(0)):
+            continue
+        if not on_right:
+            apply_group(direction, chart, group + TAG_THEN_PHRASE, split, right, factor)
+            continue
+        apply_group(direction, chart, group + PHRASE_THEN_TAG, split, left, factor)
+        if split <= chart.widest_arc:
+            apply_group(direction, chart, group + TAG_THEN_TAG, split, left, factor)
     return 0

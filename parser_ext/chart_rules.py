@@ -20,7 +20,7 @@ class ChartRules(NamedTuple):
     first_right: int
     first_tag: int
     root: int
-    rules: NDArray[np.int32]  # parent, left and right slot, pair, number of the rule
+    rules: NDArray[np.int32]  # parent slot, operand, left and right slot, the rule's number
     probabilities: NDArray[np.float32]
     group_starts: NDArray[np.int32]
     pairs: NDArray[np.int32]  # the left and right slots of the rules over two phrases, sorted
@@ -29,8 +29,12 @@ class ChartRules(NamedTuple):
 def arrange(
     rules: NDArray[np.int32], probabilities: NDArray[np.float32], first_tag: int, tags: int
 ) -> ChartRules:
-    """Arrange rules (parent, left, right) whose root is symbol 0 and whose tags come last."""
-    parents, lefts, rights = rules.T
+    """Arrange rules (parent, left, right) whose root is symbol 0 and whose tags come last.
+
+    Rules of probability zero are left out.
+    """
+    kept = np.flatnonzero(probabilities)
+    parents, lefts, rights = rules[kept].T
     unary = rights == NO_CHILD
     layered = np.unique(parents[unary])
     phrases = np.arange(first_tag)
@@ -49,7 +53,7 @@ def arrange(
     )
     left = np.append(np.where(unary, lower_slots[lefts], upper_slots[lefts]), lower_slots[layered])
     right = np.append(upper_slots[rights], nothing)
-    number = np.append(np.arange(len(rules)), nothing)
+    number = np.append(kept, nothing)
 
     # The groups are those that chart.pxi names.
     left_tag, right_tag = left - tag_slot, right - tag_slot
@@ -59,8 +63,9 @@ def arrange(
     )
     slots = len(slot_symbols)
     pairs, pair_of = np.unique((left * slots + right)[group == 0], return_inverse=True)
-    pair = np.zeros_like(group)
-    pair[group == 0] = pair_of
+    # Right children lie two vectors apart.
+    operand = np.where((left_tag >= 0) & (right != NO_CHILD) & (right_tag < 0), 2 * right, left)
+    operand[group == 0] = pair_of
     order = np.lexsort((parent, right, left, group))
     return ChartRules(
         slot_symbols.astype(np.int32),
@@ -68,8 +73,8 @@ def arrange(
         tag_slot - int(is_right.sum()),
         tag_slot,
         int(upper_slots[0]),
-        np.column_stack([parent, left, right, pair, number])[order].astype(np.int32),
-        np.append(probabilities, np.ones(len(layered)))[order].astype(np.float32),
+        np.column_stack([parent, operand, left, right, number])[order].astype(np.int32),
+        np.append(probabilities[kept], np.ones(len(layered)))[order].astype(np.float32),
         np.searchsorted(group[order], np.arange(4 + 3 * tags)).astype(np.int32),
         np.column_stack(np.divmod(pairs, slots)).astype(np.int32),
     )

@@ -69,7 +69,7 @@ cdef class GoldTrees:
         cdef vector[Leaf] leaves
         cdef vector[int] first_substates = [0]
         cdef Forest forest
-        cdef int tree, entry, symbol, offset = 0, failures = 0
+        cdef int tree, entry, symbol, offset = 0
         cdef double score, likelihood = 0
         cdef bint merging = losses is not None
         cdef unsigned mode
@@ -97,8 +97,7 @@ cdef class GoldTrees:
                     forest.size = self.starts[tree + 1] - self.starts[tree]
                     score = scores.run_inside(&forest, table, <const lanes*>&emissions[0])
                     if score == -INFINITY:
-                        failures += 1
-                        continue
+                        continue  # Pruning took its last derivation.
                     likelihood += score
                     scores.run_outside(
                         &forest,
@@ -112,7 +111,7 @@ cdef class GoldTrees:
                         add_losses(&forest, scores, first_substates.data(), &shares[0], &losses[0])
             finally:
                 restore_subnormals(mode)
-        return likelihood, failures
+        return likelihood
 
 
 cdef void add_losses(

@@ -47,12 +47,28 @@ class GoldTrees:
         entry_counts: _Floats,
         shares: _Doubles | None = None,
         losses: _Doubles | None = None,
-    ) -> tuple[float, int]:
-        """Add the expected counts of a range of trees; return log likelihood and failures.
+    ) -> float:
+        """Add the expected counts of a range of trees; return their log likelihood.
 
         `emissions` has a padded row for each entry. Given each substate's share of its pair
         of twins, the log likelihood lost by merging a pair is added to its first in `losses`.
         """
+
+def sum_shards(shards: _Floats, total: _Doubles, first: int, last: int) -> None:
+    """Sum a range of columns into `total`, in order, and clear them."""
+
+def estimate(
+    counts: _Doubles,
+    smoother: _Floats | None,
+    values: _Floats,
+    guesses: _Floats | None = None,
+    backoff: float = 0,
+) -> None:
+    """The M-step for one symbol, whose arrays are (rows, padded substates).
+
+    For rules, `values` becomes P(row | substate). For a tag, a row's guess counts as `backoff`
+    sightings, and it becomes P(substate | row) / P(substate). Then it is multiplied by `smoother`.
+    """
 
 def fit_softmax(
     examples: _Ints,
@@ -117,7 +133,7 @@ class CoarseGrammar:
     """The unsplit grammar. The root is symbol 0, and the tags come last."""
 
     def __init__(self, rules: _Ints, probabilities: _Floats, first_tag: int, tags: int) -> None: ...
-    def bytes_per_cell(self) -> int: ...
+    def chart_bytes(self, nodes: int) -> int: ...
 
 class Search:
     """A workspace for one thread: the chart, the pruning passes, then a product of grammars."""
@@ -132,19 +148,18 @@ class Search:
 
     def __init__(
         self,
-        coarse: CoarseGrammar,
         tags: TagScorer,
         pruning: Sequence[LatentPass],
         final: Sequence[LatentPass],
     ) -> None: ...
     def run(
         self,
+        coarse: CoarseGrammar,
         arcs: _Ints,
         terminals: _Ints,
         weights: _Doubles,
         thresholds: Sequence[float],
         tag_threshold: float,
-        share: float,
         path_weight: float,
         k: int,
         viterbi: bool,

@@ -1,9 +1,9 @@
 """Every kernel, as one module so that it can be compiled once for each instruction set."""
 
 cimport cython
-from libc.math cimport INFINITY, M_LN2, exp, expf, floor, isfinite, log, logf, sqrtf
+from libc.math cimport INFINITY, M_LN2, exp, expf, floor, log, logf, sqrtf
 from libc.stdint cimport uint16_t, uintptr_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memcmp, memset
 from libcpp.algorithm cimport make_heap, pop_heap, push_heap
 from libcpp.vector cimport vector
 
@@ -12,6 +12,7 @@ include "forest.pxi"
 include "rule_table.pxi"
 include "inside_outside.pxi"
 include "gold_trees.pxi"
+include "maximization.pxi"
 include "softmax.pxi"
 include "lexicon.pxi"
 include "chart.pxi"

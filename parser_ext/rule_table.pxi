@@ -63,14 +63,9 @@ cdef int check_rules(const int[:, ::1] rules, int symbols) except -1:
 
 
 cdef bint same_rules(const int[:, ::1] one, const int[:, ::1] other) noexcept:
-    cdef Py_ssize_t rule, k
-    if one.shape[0] != other.shape[0]:
-        return False
-    for rule in range(one.shape[0]):
-        for k in range(3):
-            if one[rule, k] != other[rule, k]:
-                return False
-    return True
+    return one.shape[0] == other.shape[0] and not memcmp(
+        &one[0, 0], &other[0, 0], 3 * one.shape[0] * sizeof(int)
+    )
 
 
 # A row is worked in strips of at most four vectors, which fit in registers. The size of

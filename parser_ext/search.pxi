@@ -29,35 +29,40 @@ cdef class Search:
     cdef vector[double] pass_scores
     cdef vector[int] pass_sizes
 
-    def __init__(self, CoarseGrammar coarse not None, TagScorer tags not None, pruning, final):
+    def __init__(self, TagScorer tags not None, pruning, final):
         cdef LatentPass latent
-        self.chart, self.latent, self.best = Chart(coarse), InsideOutside(), BestTrees()
+        self.chart, self.latent, self.best = Chart(), InsideOutside(), BestTrees()
         self.tags, self.passes, self.pruning_passes = tags, (*pruning, *final), len(pruning)
         check(len(final) > 0, "a search needs a grammar")
-        check(
-            tags.tags == coarse.tags and tags.first_tag == coarse.slot_symbols[coarse.first_tag],
-            "the lexicon has other tags",
-        )
         self.pass_pointers.clear()
         for latent in self.passes:
             check(latent is not None and latent.lexicon.tags is tags, "a pass has another lexicon")
-            check(same_rules(latent.table.rules, coarse.source), "a pass has other rules")
+            check(same_rules(latent.table.rules, self.rules()), "a pass has other rules")
             self.pass_pointers.push_back(<void*>latent)
+
+    cdef const int[:, ::1] rules(self):
+        return (<LatentPass?>self.passes[0]).table.rules
 
     def run(
         self,
+        CoarseGrammar coarse not None,
         const int[:, ::1] arcs,
         const int[:, ::1] terminals,
         const double[::1] weights,
         vector[float] thresholds,
         float tag_threshold,
-        float share,
         double path_weight,
         int k,
         bint viterbi,
     ):
         cdef int i
         cdef unsigned mode
+        check(same_rules(coarse.source, self.rules()), "the chart has other rules")
+        check(
+            self.tags.tags == coarse.tags and self.tags.first_tag == coarse.first_tag_symbol,
+            "the chart has other tags",
+        )
+        self.chart.grammar = coarse
         self.check_lattice(arcs, terminals, weights)
         check(<int>thresholds.size() == self.pruning_passes + 1, "a pass needs one threshold")
         check(k > 0, "k must be positive")
@@ -77,7 +82,7 @@ cdef class Search:
                         tag_threshold,
                         self.chart.leaves,
                     )
-                if self.run_coarse(<const Arc*>&arcs[0, 0], arcs.shape[0], thresholds[0], share):
+                if self.run_coarse(<const Arc*>&arcs[0, 0], arcs.shape[0], thresholds[0]):
                     self.run_latent(<const Terminal*>&terminals[0, 0], thresholds.data() + 1)
                     self.score_paths(<const Arc*>&arcs[0, 0], arcs.shape[0], path_weight)
                     if viterbi and self.pass_scores.size() > self.pass_pointers.size():
@@ -110,10 +115,10 @@ cdef class Search:
         return 0
 
     cdef int run_coarse(
-        self, const Arc* arcs, int count, float threshold, float share
+        self, const Arc* arcs, int count, float threshold
     ) except -1 nogil:
         cdef double score = self.chart.run_inside(arcs, count)
-        if score == -INFINITY or not self.chart.run_outside(arcs, threshold, share):
+        if score == -INFINITY or not self.chart.run_outside(arcs, threshold):
             return False
         self.pass_scores.push_back(score)
         self.view_forest()
@@ -177,8 +182,7 @@ cdef class Search:
         for e in range(self.chart.edges.size()):
             edge = &self.chart.edges[e]
             self.posteriors[e] += (edge.posterior - self.posteriors[e]) / count
-            if edge.rule != IDENTITY:
-                self.scores[e] += (logf(max(LEAST_POSTERIOR, edge.posterior)) - self.scores[e]) / count
+            self.scores[e] += (logf(max(LEAST_POSTERIOR, edge.posterior)) - self.scores[e]) / count
 
     cdef int score_paths(self, const Arc* arcs, int count, double weight) except -1 nogil:
         """Add the log posterior of the path, arc by arc, and rule out impossible edges.
