@@ -76,27 +76,15 @@ class ChartParser:
 
     def __init__(self, grammar: Grammar, settings: SearchSettings | None = None) -> None:
         self.grammar, self.settings = grammar, settings or SearchSettings()
-        backbone, lexicon = grammar.backbone, grammar.lexicon
-        self._tag_numbers = {tag: number for number, tag in enumerate(backbone.tags)}
-        self._tags = lexicon.scorer(backbone.first_tag)
+        self._tag_numbers = {tag: number for number, tag in enumerate(grammar.backbone.tags)}
         self._common_rules = grammar.coarse(self.settings.rare_rule_share)
-        scorers = [factor.scorer(backbone, lexicon, self._tags) for factor in grammar.factors]
-        self._pruning = [
-            level.latent_pass(backbone, scorers[0]) for level in grammar.factors[0].levels[:-1]
-        ]
-        self._final = [
-            factor.levels[-1].latent_pass(backbone, scorer)
-            for factor, scorer in zip(grammar.factors, scorers, strict=True)
-        ]
-        sizes = range(1, self.settings.most_nodes + 1)
         self._most_nodes = bisect(
-            sizes, self.settings.most_chart_bytes, key=self._common_rules.chart_bytes
+            range(1, self.settings.most_nodes + 1),
+            self.settings.most_chart_bytes,
+            key=self._common_rules.chart_bytes,
         )
-        self._terminal = lru_cache(_CACHED_FORMS)(
-            lambda form: lexicon.terminal(grammar.preparation.key(form))
-        )
+        self._terminal = lru_cache(_CACHED_FORMS)(grammar.terminal)
         self._local = threading.local()
-        self.workspace()  # The kernels check that the parts fit together.
 
     @cached_property
     def _all_rules(self) -> kernels.CoarseGrammar:
@@ -105,7 +93,7 @@ class ChartParser:
     def workspace(self) -> kernels.Search:
         """This thread's, with the scores and forest sizes of its last search."""
         if not hasattr(self._local, "search"):
-            self._local.search = kernels.Search(self._tags, self._pruning, self._final)
+            self._local.search = kernels.Search(*self.grammar.passes)
         search: kernels.Search = self._local.search
         return search
 
@@ -121,10 +109,13 @@ class ChartParser:
         settings, search, first = self.settings, self.workspace(), arcs[0].source
         tag = self._given_tag if request.given_tags else lambda _: -1
         table = np.array([(a.source - first, a.target - first, tag(a)) for a in arcs], np.int32)
-        terminals = np.frombuffer(b"".join([self._terminal(arc.form) for arc in arcs]), np.int32)
+        terminals = np.frombuffer(
+            b"".join([self._terminal(a.form, a.hint) for a in arcs]), np.int32
+        )
         weights = np.array([arc.weight * settings.arc_scale + settings.token_bonus for arc in arcs])
         weights = weights.clip(-kernels.MAX_WEIGHT, kernels.MAX_WEIGHT)
-        thresholds = [settings.chart_threshold] + [settings.pass_threshold] * len(self._pruning)
+        passes = self.grammar.passes
+        thresholds = [settings.chart_threshold] + [settings.pass_threshold] * len(passes.pruning)
 
         best = None
         for beam in (1, settings.widening):
@@ -145,7 +136,7 @@ class ChartParser:
             if request.posteriors:
                 best.arc_posteriors = search.arc_posteriors()
                 best.span_posteriors = self._span_posteriors(search, first)
-            if len(search.log_scores) == len(thresholds) + len(self._final):
+            if len(search.log_scores) == len(thresholds) + len(passes.final):
                 best.fallbacks = [] if beam == 1 else [Fallback.WIDENED]
                 break
             best.fallbacks = [Fallback.COARSE]

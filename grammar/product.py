@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +13,17 @@ from shabaka.grammar.backbone import NO_CHILD, Backbone
 from shabaka.grammar.latent import LatentGrammar
 from shabaka.grammar.lexicon import Lexicon
 from shabaka.grammar.preparation import Preparation
+from shabaka.grammar.word_features import hinted
 from shabaka.parser_ext import kernels
 from shabaka.storage.section import Section, require
+
+
+class Passes(NamedTuple):
+    """A grammar as `kernels.Search` takes it."""
+
+    tags: kernels.TagScorer
+    pruning: list[kernels.LatentPass]
+    final: list[kernels.LatentPass]
 
 
 @dataclass(frozen=True)
@@ -24,6 +35,24 @@ class Grammar:
     rule_counts: NDArray[np.float32]  # in the training trees
     lexicon: Lexicon
     factors: list[LatentGrammar]
+
+    @cached_property
+    def passes(self) -> Passes:
+        backbone, factors = self.backbone, self.factors
+        tags = self.lexicon.scorer(backbone.first_tag)
+        scorers = [factor.scorer(backbone, self.lexicon, tags) for factor in factors]
+        return Passes(
+            tags,
+            [level.latent_pass(backbone, scorers[0]) for level in factors[0].levels[:-1]],
+            [f.levels[-1].latent_pass(backbone, s) for f, s in zip(factors, scorers, strict=True)],
+        )
+
+    def terminal(self, form: str, hint: str) -> bytes:
+        """A token as the kernels read it."""
+        key = self.preparation.key(form)
+        return self.lexicon.terminal(
+            hinted(key, hint) if self.lexicon.vocabulary.has_hints else key
+        )
 
     def coarse(self, rare_share: float) -> kernels.CoarseGrammar:
         """The unsplit grammar, less its rarest binary rules, up to a share of all rules' uses."""
@@ -58,10 +87,13 @@ class Grammar:
             LatentGrammar.from_section(part) for part in section.parts["factors"].parts.values()
         ]
         require(factors, "there is no grammar")
-        return cls(
+        grammar = cls(
             Preparation.from_json(section.meta["preparation"]),
             backbone,
             section.array("rule_counts", np.float32, (len(backbone.rules),)),
             Lexicon.from_section(section.parts["lexicon"], len(backbone.tags)),
             factors,
         )
+        # The kernels check every size and index as they take the arrays.
+        kernels.Search(*grammar.passes)
+        return grammar

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -68,10 +69,9 @@ def train_grammar(
 ) -> tuple[Grammar, list[Cycle]]:
     """Train on trees that `preparation` has cleaned.
 
-    `hints` has a string for each leaf: the arcs that the grammar parses must then have them too.
-
-    With `dev`, each grammar is that of its best cycle. A checkpoint is written after every
-    cycle, and training resumes from it; the caller removes it once the model is safe.
+    `hints` has a string for each leaf, and the arcs to be parsed must then have them too. With
+    `dev`, each grammar is that of its best cycle. A checkpoint is written after every cycle,
+    and training resumes from it; the caller removes it once the model is safe.
     """
     corpus = Corpus.from_trees(trees, preparation, hints)
     state = _State(Counts.unsplit(corpus))
@@ -92,14 +92,11 @@ def train_grammar(
             return Grammar(preparation, corpus.backbone, rule_counts, data.lexicon, factors)
 
         numbers = range(1, settings.cycles + 1) or [0]
-        steps = [
-            (grammar, cycle) for grammar in range(1, settings.grammars + 1) for cycle in numbers
-        ]
+        steps = list(itertools.product(range(1, settings.grammars + 1), numbers))
         for grammar, number in steps[len(state.history) :]:
             start = state.counts if number > 1 else Counts.unsplit(corpus)
-            estimator = _run_cycle(
-                data, start, np.random.default_rng([settings.seed, grammar, number])
-            )
+            random = np.random.default_rng([settings.seed, grammar, number])
+            estimator = _run_cycle(data, start, random)
             factor = estimator.grammar()
             score = dev.score(product([factor])) if dev else None
             earlier = [cycle.dev_f1 or 0 for cycle in state.history if cycle.grammar == grammar]

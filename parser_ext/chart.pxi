@@ -6,32 +6,10 @@
 # edges, and keeps those that get enough of it.
 
 cdef enum:
-    # Groups of rules. Three more follow for each tag.
-    TWO_PHRASES = 0
-    UNARY_OVER_PHRASE = 1
-    UNARY_OVER_TAG = 2
-    TAG_GROUPS = 3
-    PHRASE_THEN_TAG = 0
-    TAG_THEN_TAG = 1
-    TAG_THEN_PHRASE = 2
     # Split points taken at once, so that a pair's sum is loaded and stored less often.
     SPLIT_BATCH = 4
-    # Wider cells sum their pairs again on the way down, which keeps that memory linear.
-    WIDEST_KEPT_SUMS = 96
     # Bounds a forest's memory. It also keeps item numbers exact in a float.
     MOST_EDGES = 6000000
-
-
-cdef struct ChartRule:
-    int parent
-    int operand  # where its group finds the score that it multiplies
-    float probability
-
-
-cdef struct RuleChildren:
-    int left
-    int right
-    int number
 
 
 cdef struct Split:
@@ -53,60 +31,6 @@ cdef struct Diagonal:
     lanes* right
     lanes* pair_sums
     float* exponents
-
-
-@cython.final
-cdef class CoarseGrammar:
-    cdef const int[:, ::1] source
-    cdef vector[ChartRule] rules
-    cdef vector[RuleChildren] children
-    cdef vector[int] slot_symbols, upper, group_starts, pair_starts, pair_rights
-    cdef int slots, first_right, first_tag, root, tags
-    cdef int first_tag_symbol
-
-    def __init__(
-        self, const int[:, ::1] rules, const float[::1] probabilities, int first_tag, int tags
-    ):
-        from numpy import asarray
-
-        from shabaka.parser_ext.chart_rules import arrange
-
-        check(first_tag > 0 and tags > 0, "a grammar needs a root and a tag")
-        check_rules(rules, first_tag + tags)
-        check_range(rules[:, 0], 0, first_tag, "parents")
-        check(probabilities.shape[0] == rules.shape[0], "a rule needs one probability")
-        arranged = arrange(asarray(rules), asarray(probabilities), first_tag, tags)
-        self.source, self.tags, self.slots = rules, tags, len(arranged.slot_symbols)
-        self.first_right, self.first_tag = arranged.first_right, arranged.first_tag
-        self.root, self.first_tag_symbol = arranged.root, first_tag
-        self.slot_symbols, self.upper = arranged.slot_symbols, arranged.upper
-        self.group_starts = arranged.group_starts
-        self.pair_starts = arranged.pairs[:, 0].searchsorted(range(self.first_tag + 1))
-        self.pair_rights = 2 * arranged.pairs[:, 1]
-        cdef const int[:, ::1] slots = arranged.rules
-        cdef const float[::1] values = arranged.probabilities
-        cdef int r
-        self.rules.resize(slots.shape[0])
-        self.children.resize(slots.shape[0])
-        for r in range(slots.shape[0]):
-            self.rules[r] = ChartRule(slots[r, 0], slots[r, 1], values[r])
-            self.children[r] = RuleChildren(slots[r, 2], slots[r, 3], slots[r, 4])
-
-    def chart_bytes(self, nodes):
-        per_cell = 4 * self.first_tag - 2 * self.first_right
-        kept_sums = min(nodes // 2, WIDEST_KEPT_SUMS) * self.pair_rights.size()
-        return sizeof(float) * (nodes + LANE_COUNT) * (nodes // 2 * per_cell + kept_sums)
-
-
-# The same walk over a block's rules serves both passes.
-cdef struct Upward:
-    char unused
-cdef struct Downward:
-    char unused
-
-ctypedef fused Direction:
-    Upward
-    Downward
 
 
 @cython.final
@@ -179,7 +103,8 @@ cdef class Chart:
         free = self.mass + vectors
         for width in range(1, self.last_node + 1):
             self.diagonals[width].right = free
-            free += 2 * (self.diagonals[width].slots - self.grammar.first_right) * self.blocks(width)
+            slots = self.diagonals[width].slots - self.grammar.first_right
+            free += 2 * slots * self.blocks(width)
         for width in range(1, self.last_node + 1):
             self.diagonals[width].exponents = <float*>free
             for k in range(self.blocks(width) + 1):
@@ -199,9 +124,14 @@ cdef class Chart:
     cdef inline int leaf_slot(self, const Leaf* leaf) noexcept nogil:
         return leaf.symbol + self.grammar.first_tag - self.grammar.first_tag_symbol
 
+    cdef inline float leaf_score(self, const Leaf* leaf, const Arc* arc) noexcept nogil:
+        """At the scale of its cell."""
+        cdef float exponent = self.diagonals[arc.target - arc.source].exponents[arc.source]
+        return leaf.score * power_of_two(leaf.exponent - exponent)
+
     cdef double run_inside(self, const Arc* arcs, int count) except? 1 nogil:
         """Fill the chart from `leaves`, and return the log of the lattice's total score."""
-        cdef int i, width, block
+        cdef int i, width, block, position
         cdef const Leaf* leaf
         cdef const Arc* arc
         cdef float* exponent
@@ -223,9 +153,8 @@ cdef class Chart:
             leaf = &self.leaves[i]
             arc = arcs + leaf.arc
             width = arc.target - arc.source
-            (<float*>self.inside)[self.position(width, arc.source, self.leaf_slot(leaf))] += (
-                leaf.score * power_of_two(leaf.exponent - first_of(self.exponents(width, arc.source)[0]))
-            )
+            position = self.position(width, arc.source, self.leaf_slot(leaf))
+            (<float*>self.inside)[position] += self.leaf_score(leaf, arc)
         for width in range(1, self.last_node + 1):
             for block in range(self.blocks(width)):
                 self.take(width, block)
@@ -410,9 +339,7 @@ cdef class Chart:
                 continue
             lane = arcs[leaf.arc].source - self.start
             parent = self.leaf_slot(leaf) * LANE_COUNT + lane
-            score = leaf.score * power_of_two(
-                leaf.exponent - self.diagonals[self.width].exponents[self.start + lane]
-            )
+            score = self.leaf_score(leaf, arcs + leaf.arc)
             if score * (<float*>self.gains)[parent] > 1:
                 score /= (<float*>self.block)[parent]
                 self.candidates.push_back(Candidate(parent, Edge(LEXICAL, i, NO_CHILD, score)))
@@ -474,88 +401,3 @@ cdef class Chart:
 
 cdef inline lanes factors_of(const Split* split) noexcept nogil:
     return (<const lanes*>split.factors)[0]
-
-
-cdef inline int apply_group(
-    Direction* direction, Chart chart, int group, int split, const lanes* operands, lanes factor
-) except -1 nogil:
-    """Apply rules whose score is `factor` times one of `operands`."""
-    cdef const ChartRule* rules = chart.grammar.rules.data()
-    cdef lanes* block = chart.block
-    cdef const lanes* gains = chart.gains
-    cdef lanes scores
-    cdef int r
-    for r in range(chart.grammar.group_starts[group], chart.grammar.group_starts[group + 1]):
-        scores = splat(rules[r].probability) * factor * operands[rules[r].operand]
-        if Direction is Upward:
-            block[rules[r].parent] += scores
-        elif bits_above(scores * gains[rules[r].parent], splat(1)):
-            if group == TWO_PHRASES:
-                offer_splits(chart, r)
-            else:
-                chart.offer(r, split, scores)
-    return 0
-
-
-cdef int offer_splits(Chart chart, int r) except -1 nogil:
-    cdef const Split* splits = chart.splits.data()
-    cdef RuleChildren children = chart.grammar.children[r]
-    cdef lanes probability = splat(chart.grammar.rules[r].probability)
-    cdef lanes scores, gains = chart.gains[chart.grammar.rules[r].parent] * probability
-    cdef int split
-    for split in range(1, chart.width):
-        scores = (
-            factors_of(splits + split)
-            * splits[split].left[children.left]
-            * splits[split].right[2 * children.right]
-        )
-        if bits_above(scores * gains, splat(1)):
-            chart.offer(r, split, scores * probability)
-    return 0
-
-
-cdef int apply_unary(Direction* direction, Chart chart) except -1 nogil:
-    apply_group(direction, chart, UNARY_OVER_PHRASE, chart.width, chart.block, splat(1))
-    if chart.width <= chart.widest_arc:
-        apply_group(direction, chart, UNARY_OVER_TAG, chart.width, chart.block, splat(1))
-    return 0
-
-
-cdef int apply_binary(Direction* direction, Chart chart) except -1 nogil:
-    cdef int split, width = chart.width
-    cdef lanes factor = splat(1)
-    if Direction is Downward:
-        factor = powers_of_two(
-            chart.pair_sums[chart.grammar.pair_rights.size()]
-            - chart.exponents(width, chart.start)[0]
-        )
-    if width > 1:
-        apply_group(direction, chart, TWO_PHRASES, 0, chart.pair_sums, factor)
-    for split in range(1, width):
-        if width - split <= chart.widest_arc:
-            apply_tags(direction, chart, split, True)
-        if split <= chart.widest_arc:
-            apply_tags(direction, chart, split, False)
-    return 0
-
-
-cdef inline int apply_tags(
-    Direction* direction, Chart chart, int split, bint on_right
-) except -1 nogil:
-    """Apply the rules of each tag that the cells on one side of a split have."""
-    cdef const lanes* left = chart.splits[split].left
-    cdef const lanes* right = chart.splits[split].right
-    cdef lanes factor, factors = factors_of(&chart.splits[split])
-    cdef int tag, group, first = chart.grammar.first_tag
-    for tag in range(chart.grammar.tags):
-        group = TAG_GROUPS + 3 * tag
-        factor = (right[2 * (first + tag)] if on_right else left[first + tag]) * factors
-        if not bits_above(factor, splat(0)):
-            continue
-        if not on_right:
-            apply_group(direction, chart, group + TAG_THEN_PHRASE, split, right, factor)
-            continue
-        apply_group(direction, chart, group + PHRASE_THEN_TAG, split, left, factor)
-        if split <= chart.widest_arc:
-            apply_group(direction, chart, group + TAG_THEN_TAG, split, left, factor)
-    return 0

@@ -55,7 +55,7 @@ def arrange(
     right = np.append(upper_slots[rights], nothing)
     number = np.append(kept, nothing)
 
-    # The groups are those that chart.pxi names.
+    # The groups are those that coarse_grammar.pxi names.
     left_tag, right_tag = left - tag_slot, right - tag_slot
     group = np.select(
         [right == NO_CHILD, right_tag >= 0, left_tag >= 0],

@@ -1,4 +1,4 @@
-# The k best trees of a forest whose edges have additive scores (Huang and Chiang 2005, algorithm 2).
+# The k best trees of a forest whose edges' scores add up (Huang and Chiang 2005).
 
 cdef struct Derivation:
     double score

@@ -61,7 +61,8 @@ def estimate(
                     row[k] *= splat(1 / max(sightings + backoff, LEAST_TOTAL))
             add_scaled(totals, row, weight, width)
         for k in range(width):
-            totals[k] = splat(all_sightings if is_tag else 1) / maximum(totals[k], splat(LEAST_TOTAL))
+            total = maximum(totals[k], splat(LEAST_TOTAL))
+            totals[k] = splat(all_sightings if is_tag else 1) / total
         for i in range(counts.shape[0]):
             row = <lanes*>&values[i, 0]
             for k in range(width):

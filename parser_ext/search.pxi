@@ -191,6 +191,7 @@ cdef class Search:
         """
         cdef size_t e
         cdef int arc
+        cdef double share
         self.arc_mass.assign(count, 0)
         self.node_mass.assign(count + 1, 0)
         for e in range(self.chart.edges.size()):
@@ -203,21 +204,23 @@ cdef class Search:
         for e in range(self.chart.edges.size()):
             if self.posteriors[e] > 0 and self.chart.edges[e].rule == LEXICAL:
                 arc = self.chart.leaves[self.chart.edges[e].left].arc
-                self.scores[e] += weight * log(self.arc_mass[arc] / self.node_mass[arcs[arc].source])
+                share = self.arc_mass[arc] / self.node_mass[arcs[arc].source]
+                self.scores[e] += weight * log(share)
         return 0
 
     def arc_posteriors(self):
         return self.arc_mass if self.found else []
 
     def rule_posteriors(self):
-        cdef int i, e
+        cdef int i, e, rule
         cdef const Item* item
         cdef list rules = []
         for i in range(self.forest.size):
             item = self.forest.items + i
             for e in range(item.first_edge, item.edge_end):
-                if self.forest.edges[e].rule >= 0 and self.posteriors[e] > 0:
-                    rules.append((self.forest.edges[e].rule, item.start, item.end, self.posteriors[e]))
+                rule = self.forest.edges[e].rule
+                if rule >= 0 and self.posteriors[e] > 0:
+                    rules.append((rule, item.start, item.end, self.posteriors[e]))
         return rules
 
     def likeliest_tags(self):

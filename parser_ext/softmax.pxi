@@ -71,7 +71,7 @@ def fit_softmax(
     cdef const lanes* target
     cdef lanes* rows
     cdef lanes total
-    cdef float square
+    cdef float square, step_size
     cdef int step, i, k, row, width = prior.shape[0] // LANE_COUNT
     check_softmax(examples, prior, weights, targets)
     check_range(order, 0, examples.shape[0], "examples")
@@ -90,4 +90,5 @@ def fit_softmax(
                 row = examples[i, k]
                 if row >= 0:
                     squares[row] += square
-                    add_scaled(rows + <size_t>row * width, gradient, rate / sqrtf(squares[row]), width)
+                    step_size = rate / sqrtf(squares[row])
+                    add_scaled(rows + <size_t>row * width, gradient, step_size, width)
