@@ -22,7 +22,7 @@ def extension(source: Path, flags: list[str]) -> Extension:
     )
 
 
-extensions = [extension(Path("parser_ext/kernels.pyx"), [])]
+extensions = [extension(Path(f"parser_ext/{name}.pyx"), []) for name in ("crf", "kernels")]
 if platform.machine() == "x86_64":
     staged = Path("build/kernels_avx2.pyx")
     if not staged.exists():

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from shabaka.lattice.lattice import Arc
 from shabaka.treebank.sentence import Role
 
 
@@ -25,8 +24,9 @@ Path = tuple[Piece, ...]
 _Prefix = tuple[tuple[Piece, bool], ...]
 
 
-def word_arcs(paths: Sequence[tuple[Path, float]]) -> list[Arc]:
-    """Arcs over nodes from 0 whose paths are these, given with their probabilities.
+def word_arcs(paths: Sequence[tuple[Path, float]]) -> list[tuple[int, int, Piece, float]]:
+    """Arcs (source, target, piece, weight) over nodes from 0 whose paths are these, given
+    with their probabilities. The likeliest arc from a node comes first.
 
     The paths go into a trie in which an arc has the probability of its token given those
     before it. Nodes are then merged only where all that follows them is equal, weights
@@ -47,7 +47,7 @@ def word_arcs(paths: Sequence[tuple[Path, float]]) -> list[Arc]:
             leaving[prefix[:-1]].append((prefix[-1][0], weight, node))
     last = len(nodes) - 1
     return [
-        Arc(last - source, last - target, form, weight, 0, start, end, role)
+        (last - source, last - target, piece, weight)
         for arcs, source in reversed(nodes.items())
-        for (form, start, end, role), weight, target in arcs
+        for piece, weight, target in sorted(arcs, key=lambda arc: -arc[1])
     ]

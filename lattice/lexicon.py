@@ -9,6 +9,7 @@ from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 from shabaka.lattice.analysis import Analysis
+from shabaka.lattice.labels import Label
 from shabaka.lattice.morphology import ARTICLE, shape
 from shabaka.lattice.normalization import clean, fold, is_plain
 from shabaka.storage.section import Section, pack_strings, require
@@ -19,12 +20,14 @@ _ENCODED = r"[^\s<>]++(?:[<>][^\s<>]++)*+"
 
 
 class Observation(NamedTuple):
-    """One word of a treebank, with the tag and lemma of its base, or empty strings."""
+    """One word of a treebank, with the tag, lemma and inflection of its base."""
 
     word: str
     analysis: Analysis
     tag: str
     lemma: str
+    inflection: str
+    written: tuple[str, ...]  # its tokens as the treebank spells them, if it has several
 
     @classmethod
     def of(cls, word: Word) -> Observation | None:
@@ -37,9 +40,10 @@ class Observation(NamedTuple):
             return None
         base = next((i for i, token in enumerate(word.tokens) if token.role == Role.BASE), 0)
         token = word.tokens[base]
-        tag = "_".join((token.upos or token.xpos or "").split())
-        lemma = clean(token.lemma or "")
-        return cls(written, Analysis(forms, base), tag, lemma if is_plain(lemma) else "")
+        label, lemma = Label.of(token), clean(token.lemma or "")
+        lemma = lemma if is_plain(lemma) else ""
+        own = tuple("".join(each.form.split()) for each in word.tokens) if len(forms) > 1 else ()
+        return cls(written, Analysis(forms, base), label.tag, lemma, label.inflection, own)
 
 
 def stem_key(form: str) -> str:
@@ -82,6 +86,10 @@ class Table:
             return {parts[0]: int(parts[1])}
         return dict(zip(parts[::2], map(int, parts[1::2]), strict=True))
 
+    def commonest(self, key: str) -> str:
+        """The value seen most with the key, or "" if there is none."""
+        return self._entries.get(key, "").partition(" ")[0]
+
     def to_section(self) -> Section:
         entries = self._entries
         return Section(
@@ -93,7 +101,7 @@ class Table:
         """The stored table, all of whose values must match the pattern `value`."""
         keys, rows = section.strings("keys"), section.strings("rows")
         row = f"{value} [0-9]{{1,9}}+(?: {value} [0-9]{{1,9}}+)*+"
-        is_sound = len(keys) == len(rows) and all(map(re.compile(row).fullmatch, rows))
+        is_sound = len(keys) == len(rows) and all(map(re.compile(row).fullmatch, set(rows)))
         require(is_sound, "a table of the lexicon is damaged")
         return cls(dict(zip(keys, rows, strict=True)))
 
@@ -104,13 +112,18 @@ def encode(analysis: Analysis) -> str:
     return ">".join([*forms[:base], "<".join(forms[base:])])
 
 
+def clitic_key(analysis: Analysis) -> str:
+    forms, base = analysis.forms, analysis.base
+    return fold(" ".join([*forms[:base], "+", *forms[base + 1 :]]))
+
+
 def decode(text: str) -> Analysis:
     return Analysis(tuple(text.replace(">", "<").split("<")), text.count(">"))
 
 
 @dataclass(frozen=True, slots=True)
 class Lexicon:
-    """All keys are folded but those of `restored`."""
+    """All keys are folded but those of `restored` and `written`."""
 
     analyses: Table  # word: its encoded analyses
     restored: Table  # word: other spellings that the treebank gives it as one token
@@ -118,6 +131,9 @@ class Lexicon:
     tags: Table  # host: its tags
     stems: Table  # stem key of a host or lemma: its tags
     hamzas: Table  # stem that starts with alif: the alifs that it is known to start with
+    inflections: Table  # host: its tags with their features, less those that context decides
+    clitics: Table  # the clitics of a word, as `clitic_key` gives them: "+"
+    written: Table  # token of a split word: the treebank's spellings, marks and all
 
     @classmethod
     def learn(cls, observations: Iterable[tuple[Observation, int]]) -> Lexicon:
@@ -125,6 +141,8 @@ class Lexicon:
         for observation, count in observations:
             for table, key, value in _facts(observation):
                 counts[table][key][value] += count
+        written = counts["written"].items()
+        counts["written"] = {form: each for form, each in written if set(each) != {form}}
         return cls(*(Table.of(counts[field.name]) for field in fields(cls)))
 
     def to_section(self) -> Section:
@@ -137,17 +155,21 @@ class Lexicon:
 
 
 def _facts(observation: Observation) -> Iterator[tuple[str, str, str]]:
-    word, analysis, tag, lemma = observation
+    word, analysis, tag, lemma, inflection, written = observation
     host = analysis.forms[analysis.base]
     key, is_split = fold(host), len(analysis.forms) > 1
     yield "analyses", fold(word), encode(analysis)
     if not is_split and host != word:
         yield "restored", word, host
     yield "spellings", key, host + "+" * is_split
-    yield "tags", key, tag or "_"
-    yield "stems", stem_key(key), tag or "_"
+    yield "tags", key, tag
+    yield "inflections", key, inflection
+    yield "clitics", clitic_key(analysis), "+"
+    for form, spelling in zip(analysis.forms, written, strict=False):
+        yield "written", form, spelling
+    yield "stems", stem_key(key), tag
     if lemma and stem_key(fold(lemma)) != stem_key(key):
-        yield "stems", stem_key(fold(lemma)), tag or "_"
+        yield "stems", stem_key(fold(lemma)), tag
     first = first_letter(key)
     if key[first] == "ا":
         # A bare alif in a whole word may be the writer's, where the lemma is the treebank's.

@@ -2,50 +2,47 @@
 
 from __future__ import annotations
 
-import math
+import copy
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from shabaka.lattice.analysis import Analysis, Analyzer
+from shabaka.lattice.analysis import Analysis, Analyzer, Reading
 from shabaka.lattice.building import Path, Piece, word_arcs
 from shabaka.lattice.builtin import BuiltinAnalyzer
-from shabaka.lattice.features import (
-    EDGE,
-    Cue,
-    Neighbour,
-    context_features,
-    neighbour,
-    word_features,
-)
+from shabaka.lattice.encoding import Encoder, Rows
+from shabaka.lattice.evidence import best_reading
+from shabaka.lattice.features import Describer
 from shabaka.lattice.lattice import Arc, Lattice
 from shabaka.lattice.lexicon import Lexicon
-from shabaka.lattice.loglinear import LogLinear, log_normalize
 from shabaka.lattice.normalization import clean
 from shabaka.lattice.rules import split_stranded
-from shabaka.lattice.sentences import Mode, run_on_share, split_line
+from shabaka.lattice.sentences import Mode, split_line
 from shabaka.lattice.settings import SETTINGS, LatticeOptions, Settings
-from shabaka.lattice.weights import train_weights
+from shabaka.lattice.tagging import predicted, token_analysis, word_routes
+from shabaka.lattice.unigram import unigram_probabilities
+from shabaka.lattice.usage import Usage
+from shabaka.lattice.weights import Weights
 from shabaka.storage.section import Section, require
 from shabaka.treebank.arabic import normalize_alif
-from shabaka.treebank.clitics import tile
+from shabaka.treebank.clitics import join_tokens, tile
 from shabaka.treebank.sentence import Sentence, Word
 
 # Weights mean nothing without the features that they were trained on.
-_VERSION = 1
-
-
-class _Candidate(NamedTuple):
-    path: Path
-    score: float
-    cue: Cue
-    # What the grammar sees, which is the same for analyses that differ only in their alifs.
-    key: str
+_VERSION = 2
+# An unpruned lattice keeps even an analysis whose posterior is too small for a float.
+_LEAST_PROBABILITY = 1e-30
 
 
 class _WordType(NamedTuple):
-    neighbour: Neighbour
-    candidates: tuple[_Candidate, ...]
+    written: str
+    analyses: Sequence[Analysis]
+    rows: Rows
+    starts: list[int]  # the row of each analysis's first token
+    unigram: list[float]  # empty unless these are the weights
+    # Filled as they are needed, since most analyses are always pruned.
+    paths: dict[int, tuple[Path, list[str | None]]]
+    matches: dict[tuple[int, int], Reading]
 
 
 class Segmenter:
@@ -54,17 +51,20 @@ class Segmenter:
     def __init__(
         self,
         lexicon: Lexicon,
-        weights: LogLinear,
+        usage: Usage,
+        weights: Weights,
         whole_paragraphs: bool,
         settings: Settings = SETTINGS,
     ) -> None:
-        self._lexicon = lexicon
-        self._weights = weights
-        self._whole_paragraphs = whole_paragraphs
-        self._settings = settings
         self.lexicon, self.builtin = lexicon, BuiltinAnalyzer(lexicon)
+        self.options = LatticeOptions()
         self._analyzer: Analyzer = self.builtin
-        self.options = LatticeOptions(threshold=settings.threshold)
+        self._usage, self._weights, self._settings = usage, weights, settings
+        self._whole_paragraphs = whole_paragraphs
+        self._encoder = Encoder(Describer(lexicon, usage), weights.labels, settings)
+        self._crf = weights.kernel(settings)
+        labels = zip(weights.labels.labels, weights.labels.hints, strict=True)
+        self._predictions = [(each.upos, each.xpos, each.feats, hint) for each, hint in labels]
         self._word_type = lru_cache(settings.cache_size)(self._analyze)
 
     @classmethod
@@ -72,16 +72,19 @@ class Segmenter:
         cls,
         sentences: Iterable[Sentence],
         analyses: Sequence[Sequence[Sequence[Analysis]] | None] | None = None,
-        settings: Settings = SETTINGS,
     ) -> Segmenter:
-        """`analyses` has, for each sentence, what `lattice` takes."""
-        sentences = list(sentences)
-        lexicon, weights = train_weights(sentences, BuiltinAnalyzer, settings)
-        return cls(lexicon, weights, run_on_share(sentences) > settings.run_on_share, settings)
+        """`analyses` has, for each sentence, what `lattice` takes. See `train_segmenter`."""
+        from shabaka.lattice.training import train_segmenter  # It imports this module.
+
+        return train_segmenter(sentences, analyses)[0]
 
     def to_section(self) -> Section:
         meta = {"version": _VERSION, "whole_paragraphs": self._whole_paragraphs}
-        parts = {"lexicon": self._lexicon.to_section(), "weights": self._weights.to_section()}
+        parts = {
+            "lexicon": self.lexicon.to_section(),
+            "usage": self._usage.to_section(),
+            "weights": self._weights.to_section(self._settings),
+        }
         return Section(meta, parts=parts)
 
     @classmethod
@@ -89,20 +92,18 @@ class Segmenter:
         require(section.meta.get("version") == _VERSION, "the segmenter is of another version")
         return cls(
             Lexicon.from_section(section.parts["lexicon"]),
-            LogLinear.from_section(section.parts["weights"]),
+            Usage.from_section(section.parts["usage"]),
+            Weights.from_section(section.parts["weights"]),
             bool(section.meta["whole_paragraphs"]),
             settings,
         )
 
     def using(self, analyzer: Analyzer | None, options: LatticeOptions | None = None) -> Segmenter:
         """This model with another analyzer, or None for the built-in one, and other options."""
-        other = Segmenter(self.lexicon, self._weights, self._whole_paragraphs, self._settings)
+        other = copy.copy(self)
         other._analyzer, other.options = analyzer or self.builtin, options or self.options
+        other._word_type = lru_cache(self._settings.cache_size)(other._analyze)
         return other
-
-    def tag(self, lattice: Lattice) -> Lattice:
-        """The same arcs and weights, with their predicted tags and features."""
-        return lattice
 
     def split(self, line: str, offset: int, mode: Mode) -> list[Sentence]:
         return split_line(line, offset, mode, self._whole_paragraphs)
@@ -110,69 +111,143 @@ class Segmenter:
     def lattice(
         self, sentence: Sentence, analyses: Sequence[Sequence[Analysis]] | None = None
     ) -> Lattice:
-        """The likely analyses of the sentence's words, whatever tokens they have now."""
+        """The likely analyses of the sentence's words, whatever tokens they have now.
+
+        `analyses` has each word's own, or none for a word that is left to the analyzer.
+        """
         words = sentence.words
-        types = [self._word_type(word.form, _leans(words, i)) for i, word in enumerate(words)]
-        for i, given in enumerate(analyses or ()):
-            if given:
-                types[i] = self._describe(words[i].form, given)
-        around = [EDGE, *(word_type.neighbour for word_type in types), EDGE]
+        if not words:
+            return Lattice([])
+        types = [
+            self._describe(word.form, analyses[i])
+            if analyses and analyses[i]
+            else self._word_type(word.form, _leans(words, i))
+            for i, word in enumerate(words)
+        ]
+        decoded = self._crf.decode(self._encoder.sentence([each.rows for each in types]))
+        posteriors, labels = decoded[0].tolist(), decoded[1].tolist()
         arcs: list[Arc] = []
-        node = 0
-        for word, (_, candidates) in enumerate(types):
-            if len(candidates) == 1:
-                paths = [(candidates[0].path, 1.0)]
+        node = row = 0
+        for word, each in enumerate(types):
+            if len(each.starts) == 1:
+                kept = [(0, 1.0)]
             else:
-                paths = self._weigh(candidates, around[word], around[word + 2])
-            if len(paths) == 1:
-                for form, start, end, role in paths[0][0]:
-                    arcs.append(Arc(node, node + 1, form, 0.0, word, start, end, role))
-                    node += 1
+                kept = self._prune(each, [posteriors[row + start] for start in each.starts])
+            if len(kept) == 1:
+                arcs += self._chain(each, kept[0][0], labels, row, node, word)
             else:
-                arcs += (
-                    arc._replace(source=node + arc.source, target=node + arc.target, word=word)
-                    for arc in word_arcs(paths)
-                )
-                node = arcs[-1].target
+                arcs += self._branches(each, kept, labels, row, node, word)
+            node = arcs[-1].target
+            row += len(each.rows.kinds)
         return Lattice(arcs)
+
+    def tag(self, lattice: Lattice) -> Lattice:
+        """The same arcs and weights, each with its predicted tag, features and hint."""
+        arcs = list(lattice.arcs)
+        words = list(word_routes(arcs))
+        if not words:
+            return Lattice([])
+        rows = []
+        for routes in words:
+            analyses = [token_analysis([arcs[i] for i in route.arcs]) for route in routes]
+            weights = [max(route.weight, -100.0) for route in routes]
+            rows.append(self._encoder.word(join_tokens(analyses[0].forms), analyses, weights))
+        posteriors, labels = self._crf.decode(self._encoder.sentence(rows))
+        best: dict[int, int] = {}
+        row = 0
+        for routes in words:
+            row += 1
+            for i in (i for route in routes for i in route.arcs):
+                if i not in best or posteriors[row] > posteriors[best[i]]:
+                    best[i] = row
+                row += 1
+        labelled = self._weights.labels
+        return Lattice([predicted(arc, labelled, labels[best[i]]) for i, arc in enumerate(arcs)])
 
     def _analyze(self, written: str, leans: bool) -> _WordType:
         word = clean(written)
         stranded = split_stranded(word) if leans else None
         analyses = [stranded] if stranded else self._analyzer.analyze(word)
-        return self._describe(written, analyses)
+        return self._describe(written, analyses or self.builtin.analyze(word))
 
     def _describe(self, written: str, analyses: Sequence[Analysis]) -> _WordType:
-        word = clean(written)
-        if len(analyses) == 1:
-            scored = [(0.0, Cue("", "", ""))]
-        else:
-            described = word_features(word, analyses, self._lexicon)
-            scored = [(self._weights.score(features), cue) for features, cue in described]
-        floor = max(scored)[0] - self._settings.beam
-        candidates = tuple(
-            _Candidate(_path(written, each), score, cue, normalize_alif(" ".join(each.forms)))
-            for each, (score, cue) in zip(analyses, scored, strict=True)
-            if score >= floor
-        )
-        return _WordType(neighbour(word, self._lexicon), candidates)
+        word, starts, unigram = clean(written), [1], []
+        for analysis in analyses[:-1]:
+            starts.append(starts[-1] + len(analysis.forms))
+        if self.options.weights == "unigram":
+            unigram = unigram_probabilities(word, analyses, self.lexicon, self._settings)
+        rows = self._encoder.word(word, analyses)
+        return _WordType(written, analyses, rows, starts, unigram, {}, {})
 
-    def _weigh(
-        self, candidates: Sequence[_Candidate], previous: Neighbour, following: Neighbour
-    ) -> list[tuple[Path, float]]:
-        """The paths that are likely enough, each in its best spelling, with their posteriors."""
-        scores = [
-            each.score + self._weights.score(context_features(each.cue, previous, following))
-            for each in candidates
+    def _prune(self, word: _WordType, posteriors: list[float]) -> list[tuple[int, float]]:
+        """The analyses that are kept, likeliest first, with their probabilities.
+
+        The grammar cannot tell alifs apart, so the likeliest spelling stands for the others.
+        """
+        posteriors, threshold = word.unigram or posteriors, self.options.threshold or 0.0
+        best = max(posteriors)
+        if threshold and best > 1 - threshold:
+            return [(posteriors.index(best), 1.0)]
+        merged: dict[str, tuple[int, float]] = {}
+        for i in sorted(range(len(posteriors)), key=posteriors.__getitem__, reverse=True):
+            key = normalize_alif(" ".join(word.analyses[i].forms))
+            first, mass = merged.get(key, (i, _LEAST_PROBABILITY))
+            merged[key] = first, mass + posteriors[i]
+        ranked = sorted(merged.values(), key=lambda pair: -pair[1])[: self.options.top_k]
+        return ranked[:1] + [pair for pair in ranked[1:] if pair[1] >= threshold]
+
+    def _chain(
+        self, word: _WordType, index: int, labels: list[int], row: int, node: int, number: int
+    ) -> list[Arc]:
+        """The arcs of one analysis, from this node on."""
+        if index not in word.paths:
+            word.paths[index] = self._path(word.written, word.analyses[index])
+        (path, spellings), (_, base, readings) = word.paths[index], word.analyses[index]
+        row += word.starts[index]
+        arcs = []
+        for i, (form, start, end, role) in enumerate(path):
+            label, reading = labels[row + i], None
+            if readings and i == base:
+                if (index, label) not in word.matches:
+                    found = best_reading(readings, base, self._weights.labels.labels[label])
+                    word.matches[index, label] = found
+                reading = word.matches[index, label]
+            fields = (node + i, node + i + 1, form, 0.0, number, start, end, role, None)
+            arcs.append(Arc(*fields, *self._predictions[label], spellings[i], reading))
+        return arcs
+
+    def _branches(
+        self,
+        word: _WordType,
+        kept: list[tuple[int, float]],
+        labels: list[int],
+        row: int,
+        node: int,
+        number: int,
+    ) -> list[Arc]:
+        """The arcs of several analyses. A token that they share is as in the likeliest."""
+        tokens: dict[Piece, Arc] = {}
+        for index, _ in reversed(kept):
+            chain = self._chain(word, index, labels, row, node, number)
+            tokens.update(zip(word.paths[index][0], chain, strict=True))
+        is_weighted = self.options.weights != "unweighted"
+        return [
+            tokens[piece]._replace(
+                source=node + source, target=node + target, weight=weight if is_weighted else 0.0
+            )
+            for source, target, piece, weight in word_arcs([(word.paths[i][0], p) for i, p in kept])
         ]
-        merged: dict[str, tuple[Path, float]] = {}
-        for score, each in sorted(
-            zip(log_normalize(scores), candidates, strict=True), reverse=True
-        ):
-            path, probability = merged.get(each.key, (each.path, 0.0))
-            merged[each.key] = path, probability + math.exp(score)
-        floor = min(self.options.threshold or 0.0, max(p for _, p in merged.values()))
-        return [(path, p) for path, p in merged.values() if p >= floor and p > 0][: self.options.top_k]
+
+    def _path(self, written: str, analysis: Analysis) -> tuple[Path, list[str | None]]:
+        """The pieces, and the treebank's spellings where they differ."""
+        forms = analysis.forms
+        if len(forms) == 1:
+            # A treebank keeps an unsplit word as it was typed, unless it restores its letters.
+            spans, own = [(0, len(written))], [written if forms[0] == clean(written) else ""]
+        else:
+            spans, own = tile(written, forms), list(map(self.lexicon.written.commonest, forms))
+        path = tuple([Piece(forms[i], *span, analysis.role(i)) for i, span in enumerate(spans)])
+        return path, [None if each in ("", forms[i]) else each for i, each in enumerate(own)]
 
 
 def _leans(words: Sequence[Word], index: int) -> bool:
@@ -183,9 +258,3 @@ def _leans(words: Sequence[Word], index: int) -> bool:
         return False
     following = words[index + 1]
     return following.form[:1].isalnum() or (following.form in '"«“(' and not following.space_after)
-
-
-def _path(written: str, analysis: Analysis) -> Path:
-    forms = analysis.forms
-    spans = tile(written, forms) if len(forms) > 1 else [(0, len(written))]
-    return tuple(Piece(forms[i], *span, analysis.role(i)) for i, span in enumerate(spans))

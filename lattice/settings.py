@@ -30,24 +30,73 @@ class LatticeOptions:
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    # Analyses below this posterior are left out of the lattice. Half of 1%, so that a
-    # rival at 1% stays; docs/segmentation.md has coverage and size at other values.
-    threshold: float = 0.005
+    """Tuned on PADT dev and on a news source held out of its training set."""
+
     # Training sees each of this many runs of sentences through a lexicon made from the
-    # others. Five did better than 10 or 30 on news sources held out of PADT.
+    # others, and tags it with a model made from the others.
     folds: int = 5
-    # The L2 penalty, the L-BFGS steps, and the smallest weight stored: tuned on PADT dev.
-    penalty: float = 1.0
-    iterations: int = 80
+    # AdaGrad: passes, step size, the first sum of squares, and the share of features dropped.
+    epochs: int = 4
+    rate: float = 0.05
+    first_square: float = 1.0
+    dropout: float = 0.5
+    # A small treebank is passed over until this many words have been seen, or this often.
+    least_words: int = 20_000
+    most_epochs: int = 30
+    # The weight of the loss without transitions, which keeps the right label in the beam.
+    local_weight: float = 0.2
+    # A feature must occur this often on right tokens, or this often on any.
+    least_right: int = 2
+    least_any: int = 6
+    # Weights are stored as multiples of the first, and dropped if smaller than the second.
+    weight_step: float = 0.01
     smallest_weight: float = 0.02
-    # An analysis this many nats behind the best on the word alone is not scored in context.
-    # No limit gives the same best paths on PADT dev.
-    beam: float = 9.0
+    # A feature is dropped if all its weights are below this.
+    smallest_feature: float = 0.03
+    # A token keeps this many labels, this many nats behind its best; but only one if its
+    # analysis is this far behind its word's best.
+    labels_kept: int = 12
+    label_beam: float = 6.0
+    analysis_beam: float = 8.0
+
+    # Bounds on time and size, none of which PADT's 340 labels reach but the parts'. A feature
+    # with more values is a lemma or the like, and is not predicted.
+    most_labels: int = 600
+    most_feature_values: int = 24
+    feature_parts: int = 46
+    # Rarer hints give way to the bare tag.
+    most_hints: int = 60
+    least_hint_share: float = 0.001
+
+    # An outside analyzer's evidence, in nats, tuned with CAMeL on a model trained without it:
+    # for an analysis that has readings, for a nat of its best reading's score, for a tag that
+    # a reading has, and for a feature that one has.
+    licensed: float = 1.5
+    reading_scale: float = 0.2
+    tag_evidence: float = 1.0
+    feature_evidence: float = 0.5
+    # How fast a reading's support for its tag and features falls with its score.
+    reading_decay: float = 0.2
+
+    # Raw text: the words recorded, those that count as neighbours, and the size of vectors;
+    # then the numbers of clusters, the words that place them, and the rounds of k-means.
+    usage_words: int = 150_000
+    context_words: int = 250
+    vector_size: int = 64
+    clusters: tuple[int, int] = (40, 256)
+    clustered_words: int = 50_000
+    cluster_rounds: int = 15
+
+    # In the unigram model, the count given to an unseen host of no letters or to unseen
+    # clitics, and its shrinking with each letter.
+    unseen_count: float = 0.5
+    unseen_letter: float = 0.3
+
     # A treebank's sentences are taken to be paragraphs if a reader would split more than
     # this share of them. It is 8% in PADT, where a classifier of ends did no better.
     run_on_share: float = 0.04
-    # Word types kept analyzed, at about 1 kB each.
-    cache_size: int = 50_000
+    # Word types kept analyzed, at about 3 kB each.
+    cache_size: int = 60_000
 
 
 SETTINGS = Settings()

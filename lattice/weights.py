@@ -1,83 +1,80 @@
-"""Train the model of P(analysis | word and its neighbours)."""
+"""The CRF's weights, and how they are stored."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-from shabaka.lattice.analysis import Analyzer
-from shabaka.lattice.features import (
-    EDGE,
-    PRIOR,
-    Cue,
-    context_features,
-    neighbour,
-    word_features,
-)
-from shabaka.lattice.lexicon import Lexicon, Observation
-from shabaka.lattice.loglinear import Examples, LogLinear
-from shabaka.lattice.normalization import clean
+import numpy as np
+from numpy.typing import NDArray
+
+from shabaka.lattice.labels import LabelSet
 from shabaka.lattice.settings import Settings
-from shabaka.treebank.sentence import Sentence
+from shabaka.lattice.templates import template_table
+from shabaka.parser_ext import crf
+from shabaka.storage.section import Section, require
 
-_Observed = list[tuple[str, Observation | None]]
-
-
-def train_weights(
-    sentences: Sequence[Sentence], make_analyzer: Callable[[Lexicon], Analyzer], settings: Settings
-) -> tuple[Lexicon, LogLinear]:
-    """Learn the lexicon, and weights that know how far to trust it.
-
-    Each fold is described by a lexicon made without it. Folds are runs of sentences, since
-    a document repeats its own rare words.
-    """
-    observed = [_observe(sentence) for sentence in sentences]
-    size = max(-(-len(observed) // settings.folds), 1)
-    everything = _count(observed)
-    examples = Examples()
-    for start in range(0, len(observed), size):
-        fold = observed[start : start + size]
-        lexicon = Lexicon.learn((everything - _count(fold)).items())
-        _add_examples(examples, fold, make_analyzer(lexicon), lexicon)
-    return Lexicon.learn(everything.items()), examples.fit(PRIOR, settings)
+_LARGEST_GAP = 255
 
 
-def _observe(sentence: Sentence) -> _Observed:
-    forms = [clean(word.form) for word in sentence.words]
-    padded = ["", *forms, ""]
-    # A word that stands twice in a row is mostly a slip, which PADT leaves unanalyzed.
-    return [
-        (form, None if form in (padded[i], padded[i + 2]) else Observation.of(word))
-        for i, (form, word) in enumerate(zip(forms, sentence.words, strict=True))
-    ]
+@dataclass(frozen=True, slots=True)
+class Weights:
+    """A row of parts for each of the features in `keys`, then biases and transitions."""
 
+    labels: LabelSet
+    keys: NDArray[np.uint32]
+    values: NDArray[np.float32]
 
-def _is_unanalyzed(seen: Observation) -> bool:
-    """Whether annotators left a clitic on a word that their analyzer did not know."""
-    return seen.tag == "X" and seen.analysis.forms[0].startswith(("وال", "بال", "لل", "ولل"))
+    @classmethod
+    def zeros(cls, labels: LabelSet, keys: NDArray[np.uint32]) -> Weights:
+        left, right = labels.transitions
+        size = len(keys) * len(labels.parts) + len(labels.labels) + left.max() + right.max() + 1
+        return cls(labels, keys, np.zeros(size, np.float32))
 
+    def kernel(self, settings: Settings) -> crf.Crf:
+        """A kernel that shares `values`."""
+        return crf.Crf(
+            crf.Templates(template_table()),
+            self.keys,
+            self.values,
+            len(self.labels.parts),
+            *self.labels.trie(),
+            *self.labels.transitions,
+            settings.labels_kept,
+            settings.label_beam,
+            settings.analysis_beam,
+        )
 
-def _count(sentences: Sequence[_Observed]) -> Counter[Observation]:
-    return Counter(seen for sentence in sentences for _, seen in sentence if seen)
+    def rounded(self, settings: Settings) -> Weights:
+        """The weights as they will be stored, less the features that hardly count."""
+        steps = np.rint(self.values / settings.weight_step).clip(-127, 127).astype(np.int8)
+        steps[np.abs(self.values) < settings.smallest_weight] = 0
+        width = len(self.labels.parts)
+        rows, rest = np.split(steps, [len(self.keys) * width])
+        rows = rows.reshape(-1, width)
+        whole = self.values[: rows.size].reshape(rows.shape)
+        is_used = np.abs(whole).max(1) >= settings.smallest_feature
+        values = np.append(rows[is_used], rest) * np.float32(settings.weight_step)
+        return Weights(self.labels, self.keys[is_used], values)
 
+    def to_section(self, settings: Settings) -> Section:
+        """A byte for each weight that is not zero, and one for its distance from the last."""
+        is_stored = self.values != 0
+        is_stored[::_LARGEST_GAP] = True
+        places = np.flatnonzero(is_stored)
+        arrays = {
+            "keys": self.keys,
+            "gaps": np.diff(places, prepend=0).astype(np.uint8),
+            "steps": np.rint(self.values[places] / settings.weight_step).astype(np.int8),
+        }
+        return Section({"step": settings.weight_step}, arrays, {"labels": self.labels.to_section()})
 
-def _add_examples(
-    examples: Examples, fold: Sequence[_Observed], analyzer: Analyzer, lexicon: Lexicon
-) -> None:
-    neighbours = {}
-    rows: dict[str, dict[tuple[str, ...], tuple[int, Cue]]] = {}
-    for word in dict.fromkeys(word for sentence in fold for word, _ in sentence):
-        neighbours[word] = neighbour(word, lexicon)
-        analyses = analyzer.analyze(word)
-        if len(analyses) > 1:
-            described = zip(analyses, word_features(word, analyses, lexicon), strict=True)
-            rows[word] = {a.forms: (examples.add_row(row), cue) for a, (row, cue) in described}
-    for sentence in fold:
-        around = [EDGE, *(neighbours[word] for word, _ in sentence), EDGE]
-        for i, (word, seen) in enumerate(sentence):
-            if seen and seen.analysis.forms in rows.get(word, ()) and not _is_unanalyzed(seen):
-                candidates = [
-                    (row, examples.add_row(context_features(cue, around[i], around[i + 2])))
-                    for row, cue in rows[word].values()
-                ]
-                examples.add_choice(candidates, list(rows[word]).index(seen.analysis.forms))
+    @classmethod
+    def from_section(cls, section: Section) -> Weights:
+        labels = LabelSet.from_section(section.parts["labels"])
+        weights = cls.zeros(labels, section.array("keys", np.uint32))
+        step = section.meta["step"]
+        gaps, steps = section.array("gaps", np.uint8), section.array("steps", np.int8)
+        fits = len(gaps) == len(steps) and gaps.sum() < len(weights.values)
+        require(fits and 0 < step < 1, "the arc weights are damaged")
+        crf.scatter(gaps, steps, step, weights.values)
+        return weights

@@ -30,7 +30,8 @@ def test_paths_are_exactly_the_analyses(seed):
     generator = random.Random(seed)
     analyses = ["".join(generator.choices("abc", k=generator.randint(1, 4))) for _ in range(8)]
     mass = {analysis: generator.random() for analysis in analyses}
-    lattice = Lattice(word_arcs([(path_of(analysis), p) for analysis, p in mass.items()]))
+    arcs = word_arcs([(path_of(analysis), p) for analysis, p in mass.items()])
+    lattice = Lattice([Arc(a, b, piece.form, weight) for a, b, piece, weight in arcs])
     found = list(all_paths(lattice))
     assert len(found) == len(mass)
     assert dict(found) == pytest.approx(
@@ -43,7 +44,7 @@ def test_paths_are_exactly_the_analyses(seed):
 
 def test_analyses_share_their_beginnings_and_ends():
     arcs = word_arcs([(path_of("wah"), 0.5), (path_of("wbh"), 0.3), (path_of("ch"), 0.2)])
-    assert sorted(arc.form for arc in arcs) == ["a", "b", "c", "h", "w"]
+    assert sorted(piece.form for _, _, piece, _ in arcs) == ["a", "b", "c", "h", "w"]
 
 
 @pytest.fixture

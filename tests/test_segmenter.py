@@ -1,22 +1,16 @@
 """The analyzer, its weights and the segmenter."""
 
-import math
 import unicodedata
-from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from shabaka.lattice.lattice import words_on_path
-from shabaka.lattice.loglinear import Examples
 from shabaka.lattice.morphology import describe
-from shabaka.lattice.normalization import clean
 from shabaka.lattice.rules import apply_rules
 from shabaka.lattice.segmenter import Segmenter
-from shabaka.lattice.settings import SETTINGS
+from shabaka.lattice.settings import LatticeOptions
 from shabaka.storage.section import ModelError, pack_strings
 from shabaka.treebank.clitics import infer_roles, join_tokens
-from shabaka.treebank.conllu import read_conllu
 from shabaka.treebank.sentence import Sentence, Token, Word
 
 TREEBANK = [
@@ -148,8 +142,7 @@ def test_neighbours_choose_the_analysis():
 
 def test_threshold_prunes_and_spellings_merge(segmenter):
     def arcs(threshold):
-        settings = replace(SETTINGS, threshold=threshold)
-        pruned = Segmenter.from_section(segmenter.to_section(), settings)
+        pruned = segmenter.using(None, LatticeOptions(threshold=threshold))
         return pruned.lattice(pruned.split("واحلامها", 0, "line")[0]).arcs
 
     forms = {arc.form for arc in arcs(0.0)}
@@ -181,25 +174,3 @@ def test_a_damaged_lexicon_is_refused(segmenter, row):
     table.arrays["rows"] = pack_strings([row, *table.strings("rows")[1:]])
     with pytest.raises(ModelError):
         Segmenter.from_section(section)
-
-
-def test_fit_finds_the_log_odds():
-    examples = Examples()
-    candidates = [[examples.add_row(["a"])], [examples.add_row(["b"])]]
-    for answer in [0, 0, 0, 1] * 10:
-        examples.add_choice(candidates, answer)
-    model = examples.fit({}, replace(SETTINGS, penalty=1e-6))
-    assert model.score(["a"]) - model.score(["b"]) == pytest.approx(math.log(3), abs=0.01)
-
-
-def test_accuracy_on_unseen_documents(corpora):
-    (path,) = (corpora / "padt").glob("dev.conllu*")
-    sentences = list(read_conllu(path))
-    trained = Segmenter.train(sentences[:350])
-    right = []
-    for sentence in sentences[350:]:
-        expected = [[clean(token.form) for token in word.tokens] for word in sentence.words]
-        sentence.words = words_on_path(sentence.words, trained.lattice(sentence).best_path())
-        found = [[token.form for token in word.tokens] for word in sentence.words]
-        right += map(list.__eq__, expected, found)
-    assert np.mean(right) > 0.96

@@ -1,0 +1,62 @@
+"""Words and their analyses as the rows that the CRF kernel reads."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from shabaka.lattice import evidence
+from shabaka.lattice.analysis import Analysis
+from shabaka.lattice.features import COLUMNS, Describer
+from shabaka.lattice.labels import LabelSet
+from shabaka.lattice.settings import Settings
+from shabaka.parser_ext import crf
+
+_WORD, _FIRST, _LATER = (bytes([kind]) for kind in (crf.WORD, crf.FIRST_TOKEN, crf.LATER_TOKEN))
+
+
+class Rows(NamedTuple):
+    """A word's row and then its tokens', as bytes, which join quickly."""
+
+    attributes: bytes
+    kinds: bytes
+    priors: bytes
+    evidence: bytes  # empty without readings
+
+
+class Encoder(NamedTuple):
+    describer: Describer
+    labels: LabelSet
+    settings: Settings
+
+    def word(self, word: str, analyses: Sequence[Analysis], weights: Sequence[float] = ()) -> Rows:
+        """The rows of a clean word. `weights` add to the scores of its analyses."""
+        lines, priors = self.describer.describe(word, analyses)
+        kinds, scores = _WORD, b""
+        if any(analysis.readings for analysis in analyses):
+            scores = evidence.part_scores(analyses, self.labels.parts, self.settings).tobytes()
+        for i, analysis in enumerate(analyses):
+            if scores:
+                lines[len(kinds) + analysis.base] += "\t" + "\t".join(evidence.attributes(analysis))
+            if weights:
+                priors[len(kinds)] += weights[i]
+            kinds += _FIRST + _LATER * (len(analysis.forms) - 1)
+        text = "\n".join(lines).encode(errors="replace")
+        attributes = crf.hash_fields(text, len(lines), len(COLUMNS))
+        return Rows(attributes, kinds, array("f", priors).tobytes(), scores)
+
+    def sentence(self, words: Sequence[Rows]) -> crf.Sentence:
+        attributes, kinds, priors, scores = zip(*words, strict=True)
+        matrix, width = None, len(self.labels.parts)
+        if any(scores):
+            filled = b"".join([each.evidence or bytes(len(each.priors) * width) for each in words])
+            matrix = np.frombuffer(filled, np.float32).reshape(-1, width)
+        return crf.Sentence(
+            np.frombuffer(b"".join(attributes), np.uint32).reshape(-1, len(COLUMNS)),
+            np.frombuffer(b"".join(kinds), np.uint8),
+            np.frombuffer(b"".join(priors), np.float32),
+            matrix,
+        )

@@ -1,0 +1,58 @@
+"""The CRF's feature templates. `-1.key` is an attribute of the previous word."""
+
+import zlib
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shabaka.lattice.features import COLUMNS, TRIGRAMS, WORD_COLUMNS
+from shabaka.parser_ext.crf import OWN_ROW, REACH, UNUSED
+
+_TAGGING = """
+    token, key, tags count, inflection article, stem, stem_tags count, stem_tags article suffix,
+    toggled_tags article count, tags toggled_tags, tags stem_tags, article prefix suffix,
+    article pattern suffix, pattern count, size count article, start1 end1 article,
+    start2 article, start3, start4, end1 count, end2 article, end3, end4,
+    token next_tag, token before, token after, usual tags, usual edges, edges count article
+"""
+_RAW_TEXT = """
+    coarse count, fine, nominal count, inflected article, frequency count article, other_fine,
+    gain proclitic enclitic, gain count word_seen, coarse proclitic enclitic,
+    first -1.fine, last 1.fine, coarse -1.coarse, coarse 1.coarse
+"""
+_SPLITTING = """
+    before after word_seen, seen, count proclitic enclitic, proclitic tags article,
+    proclitic size count, after size count, after tags, proclitic prefix article,
+    enclitic article suffix, proclitic start2, after end1, enclitic end2, enclitic pattern suffix,
+    proclitic pattern, stem_tags proclitic enclitic,
+    spelled, host_spelled, alone_spelled, alif hamza, alif pattern suffix, alif start3
+"""
+_CONTEXT = """
+    first -1.key, last 1.key, first -2.key, last 2.key, before -1.key article,
+    first -1.end, last 1.start, first -1.inflection, last 1.inflection,
+    last 1.opening 2.opening, first -1.closing -2.closing, before -1.closing 1.opening,
+    token -1.key, token 1.key, token -1.closing, token 1.opening,
+    tags -1.closing article, tags 1.opening article, tags -1.tags, tags 1.tags,
+    suffix article -1.end, suffix article 1.end, inflection -1.inflection article,
+    suffix article -2.inflection
+"""
+_OUTSIDE = "score word_seen, score proclitic enclitic, best_tag count, all_tags count, best_feats"
+
+
+def template_table() -> NDArray[np.int32]:
+    """The templates as the kernel takes them. Trigrams count alike wherever they stand."""
+    groups = (_TAGGING, _RAW_TEXT, _SPLITTING, _CONTEXT, _OUTSIDE)
+    named = [(each.strip(), each.split()) for group in groups for each in group.split(",")]
+    named += [("trigram", [name]) for name in TRIGRAMS]
+    rows = []
+    for salt, names in named:
+        slots = [number for name in names for number in _slot(name)]
+        rows.append([zlib.crc32(salt.encode()) >> 1, *slots, *[UNUSED, 0] * (3 - len(names))])
+    return np.array(rows, np.int32)
+
+
+def _slot(name: str) -> tuple[int, int]:
+    offset, _, field = name.rpartition(".")
+    if offset:
+        return REACH + int(offset), WORD_COLUMNS.index(field)
+    return OWN_ROW, COLUMNS.index(field)

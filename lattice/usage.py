@@ -1,0 +1,158 @@
+"""How words are used in raw text: their frequency, their affixes and their clusters."""
+
+from __future__ import annotations
+
+import math
+import re
+import zlib
+from array import array
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shabaka.lattice.morphology import ARTICLE
+from shabaka.lattice.normalization import fold
+from shabaka.lattice.settings import SETTINGS, Settings
+from shabaka.storage.section import Section
+from shabaka.treebank.arabic import strip_diacritics
+
+_WORD = re.compile(r"[^\W\d]+|\d+|\S")
+_NUMBERS = [str(number) for number in range(256)]
+# The bits in a word's count; its coarse and fine clusters; how often it has the article and a
+# pronoun; and how often a feminine ending and a verb's affixes.
+Use = tuple[int, str, str, str, str]
+_FIELDS = 5
+_NO_TEXT, _UNSEEN = (0, "", "", "", ""), (0, "?", "?", "?", "?")
+
+
+class Usage:
+    """A record for each folded word, found by its checksum. It holds no text."""
+
+    def __init__(self, keys: NDArray[np.uint32], records: NDArray[np.uint8]) -> None:
+        self._keys, self._records = keys, records
+        self._sorted, self._bytes = keys.tolist(), records.tobytes()
+
+    @classmethod
+    def empty(cls) -> Usage:
+        return cls(np.zeros(0, np.uint32), np.zeros((0, _FIELDS), np.uint8))
+
+    @classmethod
+    def learn(cls, lines: Iterable[str], settings: Settings = SETTINGS) -> Usage:
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        running = array("i")
+        for line in lines:
+            words = _WORD.findall(fold(strip_diacritics(line)))
+            running.extend(map(numbers.__getitem__, [*words, "."]))
+        text = np.array(running, np.int32)
+        counts = Counter(dict(zip(numbers, np.bincount(text).tolist(), strict=True)))
+        kept = [word for word, n in counts.most_common(settings.usage_words) if n > 1]
+        if not kept:
+            return cls.empty()
+        vectors = _vectors(text, list(numbers), [numbers[word] for word in kept], settings)
+        clusters = [_clusters(vectors, size, settings) for size in settings.clusters]
+        frequencies = [counts[word].bit_length() for word in kept]
+        affixes = np.array([_affixes(word, counts) for word in kept])
+        records = np.column_stack([frequencies, *clusters, affixes]).astype(np.uint8)
+        keys, first = np.unique(np.array(list(map(_key, kept)), np.uint32), return_index=True)
+        return cls(keys, records[first])
+
+    def __len__(self) -> int:
+        return len(self._sorted)
+
+    def __getitem__(self, word: str) -> Use:
+        if not self._bytes:
+            return _NO_TEXT
+        key = _key(word)
+        index = bisect_left(self._sorted, key)
+        if index == len(self._sorted) or self._sorted[index] != key:
+            return _UNSEEN
+        start, names = index * _FIELDS, _NUMBERS
+        frequency, coarse, fine, nominal, inflected = self._bytes[start : start + _FIELDS]
+        return frequency, names[coarse], names[fine], names[nominal], names[inflected]
+
+    def to_section(self) -> Section:
+        return Section(arrays={"keys": self._keys, "records": self._records})
+
+    @classmethod
+    def from_section(cls, section: Section) -> Usage:
+        keys = section.array("keys", np.uint32)
+        return cls(keys, section.array("records", np.uint8, (len(keys), _FIELDS)))
+
+
+def _key(word: str) -> int:
+    return zlib.crc32(word.encode(errors="replace"))
+
+
+def _affixes(word: str, counts: Mapping[str, int]) -> tuple[int, int]:
+    """Names take few affixes, adjectives no pronoun, and verbs no article."""
+
+    def level(*forms: str) -> int:
+        total = sum(counts[form] for form in forms)
+        return total and min(max(round(math.log(total / counts[word], 4)) + 4, 1), 6)
+
+    bare = word.removeprefix(ARTICLE)
+    article = word[: len(word) - len(bare)]
+    bound = bare[:-1] + "ت" if bare.endswith("ة") else bare
+    other_state = level(bare if article else ARTICLE + bare)
+    pronoun = level(bound + "ه", bound + "ها", bound + "هم")
+    other_gender = level(word[:-1] if word.endswith("ة") else word + "ة")
+    if bare.startswith(("ي", "ت")) and not article:
+        verbal = level(("ت" if bare[0] == "ي" else "ي") + bare[1:])
+    else:
+        verbal = level(word[:-1] if word.endswith("ت") else word + "ت")
+    return (other_state * 7 + pronoun) * 2 + bool(article), other_gender * 7 + verbal
+
+
+def _vectors(
+    text: NDArray[np.int32], words: Sequence[str], kept: Sequence[int], settings: Settings
+) -> NDArray[np.float32]:
+    """Each kept word's neighbours on both sides, reduced by SVD (Schütze 1995).
+
+    A neighbour counts as itself if it is common, and else by its first and last letters.
+    """
+    common = set(kept[: settings.context_words])
+    names = [word if i in common else _outline(word) for i, word in enumerate(words)]
+    contexts = np.unique(names, return_inverse=True)[1]
+    width = contexts.max() + 1
+    rows = np.full(len(words), -1)
+    rows[kept] = np.arange(len(kept))
+    counts = np.zeros((len(kept), 2, width), np.float32)
+    for side, (own, other) in enumerate([(text[1:], text[:-1]), (text[:-1], text[1:])]):
+        is_kept = rows[own] >= 0
+        np.add.at(counts, (rows[own[is_kept]], side, contexts[other[is_kept]]), 1)
+    vectors = np.sqrt(counts, out=counts).reshape(len(kept), -1)
+    vectors /= (vectors.sum(0) + 1) ** 0.25
+    _normalize(vectors)
+    vectors -= vectors.mean(0)
+    axes = np.linalg.eigh(vectors.T @ vectors)[1][:, -settings.vector_size :]
+    return _normalize(vectors @ axes)
+
+
+def _outline(word: str) -> str:
+    if not "ء" <= word[0] <= "ي":
+        return "-9" if word.isdigit() else "-"
+    starts = ("وال", "بال", "لل", ARTICLE, "و", "ب", "ل", "ي", "ت", "م")
+    start = next((each for each in starts if word.startswith(each)), "")
+    ends = ("ية", "ات", "ين", "ون", "ها", "ة", "ي", "ه", "ا", "ت")
+    return f"{start}-{next((each for each in ends if word.endswith(each)), '')}-"
+
+
+def _normalize(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None] + 1e-9
+    return vectors
+
+
+def _clusters(vectors: NDArray[np.float32], size: int, settings: Settings) -> NDArray[np.intp]:
+    """Spherical k-means, fitted on the commoner words, whose vectors are the surer."""
+    sure = vectors[: settings.clustered_words]
+    centers = sure[np.random.default_rng(0).permutation(len(sure))[:size]]
+    for _ in range(settings.cluster_rounds):
+        nearest = (sure @ centers.T).argmax(1)
+        np.add.at(centers, nearest, sure)
+        _normalize(centers)
+    found: NDArray[np.intp] = (vectors @ centers.T).argmax(1)
+    return found

@@ -1,0 +1,551 @@
+"""A pruned first-order CRF over word lattices (Müller, Schmid and Schütze 2013).
+
+A sentence is a matrix of hashed attributes. Each word has a row of its own, and then a row
+for each token of each of its analyses. A template joins up to three attributes of a token and
+the words around it into a feature, which has a weight for each *part* that labels are made of.
+"""
+
+from libc.math cimport INFINITY, expf, fabsf, log, sqrtf
+from libc.stdint cimport int8_t, int32_t, uint8_t, uint32_t, uint64_t
+from libcpp.vector cimport vector
+
+import numpy as np
+
+cpdef enum:
+    # The kinds of row.
+    WORD = 0
+    FIRST_TOKEN = 1
+    LATER_TOKEN = 2
+    # A template is a salt and three (source, column) pairs. Sources below OWN_ROW are words,
+    # from REACH before the token's to REACH after it.
+    REACH = 2
+    OWN_ROW = 5
+    UNUSED = 6
+    MOST_PARTS = 256
+
+cdef extern from *:
+    void prefetch "__builtin_prefetch"(const void *) noexcept nogil
+
+
+cdef struct State:
+    int label
+    float score
+    float local  # its probability among the token's states, without transitions
+    double forward
+    double marginal
+
+
+cdef struct Token:
+    int row
+    int state_start, state_end
+    int previous_start, previous_end  # in Search.previous
+    int feature_start, feature_end
+    int answer
+
+
+cdef cppclass Search:
+    vector[Token] tokens
+    vector[State] states
+    vector[int] previous
+    vector[int] features
+    # For each state and each one before it, the probability of that one given this one.
+    vector[float] shares
+    vector[float] scratch
+
+
+cdef inline uint32_t mix(uint32_t key, uint32_t value) noexcept nogil:
+    cdef uint64_t product = ((<uint64_t>key << 32) | value) * 0x9E3779B97F4A7C15ULL
+    product = (product ^ (product >> 29)) * 0xBF58476D1CE4E5B9ULL
+    return <uint32_t>(product >> 32)
+
+
+def hash_fields(const uint8_t[::1] text, Py_ssize_t rows, Py_ssize_t width):
+    cdef vector[uint32_t] hashes = vector[uint32_t](max(rows, 1) * max(width, 1))
+    cdef Py_ssize_t i, row = 0, column = 0
+    if rows < 1 or width < 1:
+        raise ValueError("there must be a row and a column")
+    with nogil:
+        for i in range(text.shape[0]):
+            if text[i] == 10:
+                row, column = row + 1, 0
+            elif text[i] == 9:
+                column += 1
+            elif row < rows and column < width:
+                hashes[row * width + column] = mix(hashes[row * width + column], text[i]) | 1
+    return (<char *>hashes.data())[:rows * width * sizeof(uint32_t)]
+
+
+def scatter(const uint8_t[::1] gaps, const int8_t[::1] steps, float size, float[::1] weights):
+    cdef Py_ssize_t i, place = 0
+    if gaps.shape[0] != steps.shape[0] or np.sum(gaps, dtype=np.intp) >= weights.shape[0]:
+        raise ValueError("the stored weights do not fit the CRF")
+    with nogil:
+        for i in range(gaps.shape[0]):
+            place += gaps[i]
+            weights[place] = steps[i] * size
+
+
+cdef class Sentence:
+    cdef const uint32_t[:, ::1] attributes
+    cdef const uint8_t[::1] kinds
+    cdef const float[::1] priors
+    cdef const float[:, ::1] evidence
+    cdef bint has_evidence
+    cdef vector[int] words  # the row of each word, and then the number of rows
+
+    def __cinit__(
+        self,
+        const uint32_t[:, ::1] attributes not None,
+        const uint8_t[::1] kinds not None,
+        const float[::1] priors not None,
+        const float[:, ::1] evidence=None,
+    ):
+        cdef Py_ssize_t row, rows = kinds.shape[0]
+        self.has_evidence = evidence is not None
+        if attributes.shape[0] != rows or priors.shape[0] != rows or (
+            self.has_evidence and evidence.shape[0] != rows
+        ):
+            raise ValueError("the arrays of a sentence differ in length")
+        if rows == 0 or kinds[0] != WORD:
+            raise ValueError("a sentence must start with a word")
+        for row in range(rows):
+            if kinds[row] == WORD:
+                if row + 1 == rows or kinds[row + 1] != FIRST_TOKEN:
+                    raise ValueError("a word has no analysis")
+                self.words.push_back(row)
+            elif kinds[row] > LATER_TOKEN:
+                raise ValueError("a row is of no known kind")
+        self.words.push_back(rows)
+        self.attributes, self.kinds, self.priors, self.evidence = attributes, kinds, priors, evidence
+
+
+cdef class Templates:
+    cdef const int32_t[:, ::1] table
+    cdef int count, width
+
+    def __cinit__(self, const int32_t[:, ::1] table not None):
+        array = np.asarray(table)
+        if table.shape[1] != 7 or not array.size or array.min() < 0 or array[:, 1::2].max() > UNUSED:
+            raise ValueError("the templates are malformed")
+        self.table, self.count, self.width = table, table.shape[0], array[:, 2::2].max() + 1
+
+    cdef check(self, Sentence sentence):
+        if sentence.attributes.shape[1] < self.width:
+            raise ValueError("the sentence has too few attributes")
+
+    cdef void fill(self, Sentence sentence, int word, int row, uint32_t *keys) noexcept nogil:
+        """A key for each template: 0 if one of its attributes is empty."""
+        cdef const uint32_t *sources[OWN_ROW + 1]
+        cdef const int32_t *slots
+        cdef int i, slot, other, words = sentence.words.size() - 1
+        cdef uint32_t key, value
+        for i in range(OWN_ROW):
+            other = word + i - REACH
+            sources[i] = NULL
+            if 0 <= other < words:
+                sources[i] = &sentence.attributes[sentence.words[other], 0]
+        sources[<int>OWN_ROW] = &sentence.attributes[row, 0]
+        for i in range(self.count):
+            slots = &self.table[i, 0]
+            key = slots[0]
+            for slot in range(1, 7, 2):
+                if slots[slot] == UNUSED:
+                    break
+                value = sources[slots[slot]][slots[slot + 1]] if sources[slots[slot]] else 2
+                if value == 0:
+                    key = 0
+                    break
+                key = mix(key, value)
+            keys[i] = key
+
+    def keys(self, Sentence sentence not None):
+        self.check(sentence)
+        result = np.zeros((sentence.kinds.shape[0], self.count), np.uint32)
+        cdef uint32_t[:, ::1] keys = result
+        cdef int word, row
+        with nogil:
+            for word in range(<int>sentence.words.size() - 1):
+                for row in range(sentence.words[word] + 1, sentence.words[word + 1]):
+                    self.fill(sentence, word, row, &keys[row, 0])
+        return result
+
+
+cdef class Crf:
+    cdef Templates templates
+    cdef const int32_t[:, ::1] nodes, left, right
+    cdef const int32_t[::1] leaves, groups
+    cdef float[::1] weights
+    cdef vector[uint64_t] slots  # a key above the number of its feature; open addressing
+    cdef int parts, labels, most_labels
+    cdef Py_ssize_t biases, transitions
+    cdef float label_beam, analysis_beam
+
+    def __cinit__(
+        self,
+        Templates templates not None,
+        const uint32_t[::1] keys not None,
+        float[::1] weights not None,
+        int parts,
+        const int32_t[:, ::1] nodes not None,
+        const int32_t[::1] leaves not None,
+        const int32_t[::1] groups not None,
+        const int32_t[:, ::1] left not None,
+        const int32_t[:, ::1] right not None,
+        int most_labels,
+        float label_beam,
+        float analysis_beam,
+    ):
+        cdef Py_ssize_t i, size = 2, slot
+        self.labels = leaves.shape[0]
+        self.biases = keys.shape[0] * parts
+        self.transitions = self.biases + self.labels
+        tree, ends = np.asarray(nodes), np.asarray(leaves)
+        rows, columns = np.asarray(left), np.asarray(right)
+        if not (
+            0 < parts <= MOST_PARTS and most_labels > 0 and self.labels == groups.shape[0] > 0
+            and nodes.shape[1] == 2 and tree.size and tree.min() >= 0 and tree[:, 1].max() < parts
+            and (tree[1:, 0] < np.arange(1, len(tree))).all()
+            and 0 <= ends.min() and ends.max() < len(tree)
+            and 0 <= np.min(groups) and np.max(groups) < parts
+            and rows.shape == columns.shape and len(rows) == self.labels + 1 and rows.size
+            and min(rows.min(), columns.min()) >= 0
+            and self.transitions + int(rows.max()) + int(columns.max()) < weights.shape[0]
+        ):
+            raise ValueError("the arrays of the CRF do not fit together")
+        self.templates, self.weights, self.parts = templates, weights, parts
+        self.nodes, self.leaves, self.groups, self.left, self.right = nodes, leaves, groups, left, right
+        self.most_labels, self.label_beam, self.analysis_beam = most_labels, label_beam, analysis_beam
+        while size < 2 * keys.shape[0]:
+            size *= 2
+        self.slots.resize(size)
+        for i in range(keys.shape[0]):
+            slot = keys[i] & (size - 1)
+            while self.slots[slot]:
+                slot = (slot + 1) & (size - 1)
+            self.slots[slot] = (<uint64_t>keys[i] << 32) | i
+
+    def decode(self, Sentence sentence not None):
+        self.check(sentence)
+        rows = sentence.kinds.shape[0]
+        probabilities, labels = np.zeros(rows), np.zeros(rows, np.int32)
+        cdef double[::1] probability = probabilities
+        cdef int32_t[::1] label = labels
+        cdef Search search
+        cdef Token token
+        cdef State *state
+        cdef int i, k
+        cdef double by_group[MOST_PARTS]
+        cdef double value, best
+        with nogil:
+            self.search(&search, sentence, NULL, 0, 0)
+            for k in range(1, <int>search.tokens.size() - 1):
+                token = search.tokens[k]
+                for i in range(token.state_start, token.state_end):
+                    by_group[self.groups[search.states[i].label]] = 0
+                for i in range(token.state_start, token.state_end):
+                    by_group[self.groups[search.states[i].label]] += search.states[i].marginal
+                    probability[token.row] += search.states[i].marginal
+                best = -1
+                label[token.row] = search.states[token.state_start].label
+                for i in range(token.state_start, token.state_end):
+                    state = &search.states[i]
+                    # The likeliest group first, and then its likeliest label.
+                    value = by_group[self.groups[state.label]] + 1e-9 * state.marginal
+                    if value > best:
+                        best, label[token.row] = value, state.label
+        return probabilities, labels
+
+    def learn(
+        self,
+        Sentence sentence not None,
+        const int32_t[::1] answers not None,
+        float[::1] squares not None,
+        float rate,
+        float local_weight,
+        float dropout,
+        uint32_t seed,
+    ):
+        self.check(sentence)
+        if answers.shape[0] != sentence.kinds.shape[0] or np.max(answers) >= self.labels:
+            raise ValueError("the answers do not fit the sentence")
+        if squares.shape[0] != self.weights.shape[0] or not 0 <= dropout < 1:
+            raise ValueError("the squares do not fit the weights, or the dropout is no share")
+        cdef Search search
+        with nogil:
+            self.search(&search, sentence, &answers[0], dropout, seed)
+            self.update_emissions(&search, &squares[0], rate, local_weight)
+            self.update_transitions(&search, &squares[0], rate)
+
+    cdef check(self, Sentence sentence):
+        self.templates.check(sentence)
+        if sentence.has_evidence and sentence.evidence.shape[1] != self.parts:
+            raise ValueError("the evidence must have a column for each part")
+
+    cdef int search(
+        self, Search *search, Sentence sentence, const int32_t *answers, float dropout, uint32_t seed
+    ) except -1 nogil:
+        """Choose each token's states, and find their marginals."""
+        cdef vector[uint32_t] keys
+        cdef vector[int] ends
+        cdef vector[float] totals
+        cdef Token token
+        cdef int word, row, i, first, analysis, start, end
+        cdef float best
+        keys.resize(self.templates.count)
+        search.scratch.resize(self.nodes.shape[0] + self.labels)
+        # The sentence's edges are tokens too, with the label after the last.
+        self.add_edge(search, 0, 0)
+        ends.push_back(0)
+        for word in range(<int>sentence.words.size() - 1):
+            first = search.tokens.size()
+            totals.clear()
+            for row in range(sentence.words[word] + 1, sentence.words[word + 1]):
+                token.row, token.answer = row, answers[row] if answers else -1
+                self.templates.fill(sentence, word, row, keys.data())
+                self.find_features(search, &token, keys, dropout, mix(seed, word))
+                if sentence.kinds[row] == FIRST_TOKEN:
+                    totals.push_back(0)
+                best = self.add_states(search, &token, sentence, 1 / (1 - dropout))
+                totals[totals.size() - 1] += best
+                search.tokens.push_back(token)
+                if not answers:
+                    search.features.clear()
+            best = -INFINITY
+            for i in range(<int>totals.size()):
+                best = max(best, totals[i])
+            start, end, analysis = search.previous.size(), search.previous.size() + ends.size(), -1
+            search.previous.insert(search.previous.end(), ends.begin(), ends.end())
+            ends.clear()
+            for i in range(first, <int>search.tokens.size()):
+                token = search.tokens[i]
+                if sentence.kinds[token.row] == FIRST_TOKEN:
+                    analysis += 1
+                    token.previous_start, token.previous_end = start, end
+                else:
+                    token.previous_start = search.previous.size()
+                    add_states_of(search.previous, search.tokens[i - 1])
+                    token.previous_end = search.previous.size()
+                if totals[analysis] < best - self.analysis_beam and token.answer < 0:
+                    token.state_end = token.state_start + 1
+                if token.row + 1 == sentence.words[word + 1] or (
+                    sentence.kinds[token.row + 1] == FIRST_TOKEN
+                ):
+                    add_states_of(ends, token)
+                search.tokens[i] = token
+        start = search.previous.size()
+        search.previous.insert(search.previous.end(), ends.begin(), ends.end())
+        self.add_edge(search, start, search.previous.size())
+        self.forward(search)
+        self.backward(search)
+        return 0
+
+    cdef int add_edge(self, Search *search, int start, int end) except -1 nogil:
+        cdef int state = search.states.size()
+        search.tokens.push_back(Token(0, state, state + 1, start, end, 0, 0, self.labels))
+        search.states.push_back(State(self.labels, 0, 1, 0, 0))
+        return 0
+
+    cdef int find_features(
+        self, Search *search, Token *token, vector[uint32_t] &keys, float dropout, uint32_t seed
+    ) except -1 nogil:
+        cdef uint32_t key, mask = self.slots.size() - 1, slot
+        cdef uint32_t dropped = <uint32_t>(dropout * 4294967295.0)
+        cdef int feature, part
+        for key in keys:
+            prefetch(&self.slots[key & mask])
+        token.feature_start = search.features.size()
+        for key in keys:
+            if key == 0 or (dropped and mix(seed, key) < dropped):
+                continue
+            slot = key & mask
+            while self.slots[slot] and self.slots[slot] >> 32 != key:
+                slot = (slot + 1) & mask
+            if self.slots[slot]:
+                feature = <uint32_t>self.slots[slot]
+                search.features.push_back(feature)
+                for part in range(0, self.parts, 16):
+                    prefetch(&self.weights[<Py_ssize_t>feature * self.parts + part])
+        token.feature_end = search.features.size()
+        return 0
+
+    cdef float add_states(
+        self, Search *search, Token *token, Sentence sentence, float scale
+    ) except? -1 nogil:
+        """Add the token's best labels and its answer, best first, and return the best score."""
+        cdef float by_part[MOST_PARTS]
+        cdef float *by_node = search.scratch.data()
+        cdef float *by_label = by_node + self.nodes.shape[0]
+        cdef const float *weights
+        cdef const int32_t *nodes = &self.nodes[0, 0]
+        cdef int i, part, label, top = 0, parts = self.parts, start = search.states.size()
+        cdef float best = -INFINITY, floor
+        cdef bint has_answer = token.answer < 0
+        for part in range(parts):
+            by_part[part] = 0
+        for i in range(token.feature_start, token.feature_end):
+            weights = &self.weights[<Py_ssize_t>search.features[i] * parts]
+            for part in range(parts):
+                by_part[part] += weights[part]
+        for part in range(parts):
+            by_part[part] *= scale
+        if sentence.has_evidence:
+            for part in range(parts):
+                by_part[part] += sentence.evidence[token.row, part]
+        by_node[0] = by_part[0] + sentence.priors[token.row]
+        for i in range(1, self.nodes.shape[0]):
+            by_node[i] = by_node[nodes[2 * i]] + by_part[nodes[2 * i + 1]]
+        weights = &self.weights[self.biases]
+        for label in range(self.labels):
+            by_label[label] = by_node[self.leaves[label]] + weights[label]
+            if by_label[label] > best:
+                best, top = by_label[label], label
+        search.states.push_back(State(top, by_label[top], 0, 0, 0))
+        floor = best - self.label_beam if self.most_labels > 1 else INFINITY
+        for label in range(self.labels):
+            if by_label[label] > floor and label != top:
+                if <int>search.states.size() - start < self.most_labels:
+                    search.states.push_back(search.states[start])
+                i = search.states.size() - 1
+                while i > start + 1 and search.states[i - 1].score < by_label[label]:
+                    search.states[i] = search.states[i - 1]
+                    i -= 1
+                search.states[i] = State(label, by_label[label], 0, 0, 0)
+                if <int>search.states.size() - start == self.most_labels:
+                    floor = search.states.back().score
+        for i in range(start, <int>search.states.size()):
+            has_answer |= search.states[i].label == token.answer
+        if not has_answer:
+            search.states.push_back(State(token.answer, by_label[token.answer], 0, 0, 0))
+        token.state_start, token.state_end = start, search.states.size()
+        return best
+
+    cdef int forward(self, Search *search) except -1 nogil:
+        cdef Token token
+        cdef State *state
+        cdef State *before
+        cdef const float *weights = &self.weights[self.transitions]
+        cdef const int32_t *left
+        cdef const int32_t *right
+        cdef float *shares
+        cdef int i, j, k, view, count, views = self.left.shape[1]
+        cdef float score, best, total
+        cdef double base
+        for k in range(1, <int>search.tokens.size()):
+            token = search.tokens[k]
+            count = token.previous_end - token.previous_start
+            base = search.states[search.previous[token.previous_start]].forward
+            for i in range(token.state_start, token.state_end):
+                state = &search.states[i]
+                right = &self.right[state.label, 0]
+                search.shares.resize(search.shares.size() + count)
+                shares = &search.shares[search.shares.size() - count]
+                best, total = -INFINITY, 0
+                for j in range(count):
+                    before = &search.states[search.previous[token.previous_start + j]]
+                    left = &self.left[before.label, 0]
+                    score = before.forward - base
+                    for view in range(views):
+                        score += weights[left[view] + right[view]]
+                    shares[j], best = score, max(best, score)
+                for j in range(count):
+                    shares[j] = expf(shares[j] - best)
+                    total += shares[j]
+                for j in range(count):
+                    shares[j] /= total
+                state.forward = base + best + log(total) + state.score
+        return 0
+
+    cdef void backward(self, Search *search) noexcept nogil:
+        """Each state passes its marginal on to those before it, by their shares."""
+        cdef Token token
+        cdef Py_ssize_t share = search.shares.size()
+        cdef int i, j, k
+        search.states[search.states.size() - 1].marginal = 1
+        for k in range(<int>search.tokens.size() - 1, 0, -1):
+            token = search.tokens[k]
+            for i in range(token.state_end - 1, token.state_start - 1, -1):
+                for j in range(token.previous_end - 1, token.previous_start - 1, -1):
+                    share -= 1
+                    search.states[search.previous[j]].marginal += (
+                        search.states[i].marginal * search.shares[share]
+                    )
+
+    cdef void update_emissions(
+        self, Search *search, float *squares, float rate, float local_weight
+    ) noexcept nogil:
+        """A share of the loss ignores transitions, so that pruning without them is safe."""
+        cdef float by_part[MOST_PARTS]
+        cdef float *weights = &self.weights[0]
+        cdef Token token
+        cdef State *state
+        cdef int i, k, part, node, parts = self.parts
+        cdef Py_ssize_t at
+        cdef float error, total
+        cdef bint is_wrong
+        for k in range(1, <int>search.tokens.size() - 1):
+            token = search.tokens[k]
+            total, is_wrong = 0, False
+            for i in range(token.state_start, token.state_end):
+                state = &search.states[i]
+                state.local = expf(state.score - search.states[token.state_start].score)
+                total += state.local
+            for part in range(parts):
+                by_part[part] = 0
+            for i in range(token.state_start, token.state_end):
+                state = &search.states[i]
+                error = (state.label == token.answer) - state.marginal
+                if token.answer >= 0:
+                    error += local_weight * ((state.label == token.answer) - state.local / total)
+                is_wrong |= fabsf(error) > NEGLIGIBLE
+                step(weights + self.biases + state.label, squares + self.biases + state.label, error, rate)
+                by_part[0] += error
+                node = self.leaves[state.label]
+                while node:
+                    by_part[self.nodes[node, 1]] += error
+                    node = self.nodes[node, 0]
+            if is_wrong:
+                for i in range(token.feature_start, token.feature_end):
+                    at = <Py_ssize_t>search.features[i] * parts
+                    for part in range(parts):
+                        step(weights + at + part, squares + at + part, by_part[part], rate)
+
+    cdef void update_transitions(self, Search *search, float *squares, float rate) noexcept nogil:
+        cdef Token token
+        cdef State *state
+        cdef Py_ssize_t at, share = 0
+        cdef int i, j, k, view, before, answer = 0, next_answer = 0
+        cdef float error
+        for k in range(1, <int>search.tokens.size()):
+            token = search.tokens[k]
+            for i in range(token.state_start, token.state_end):
+                state = &search.states[i]
+                if state.label == token.answer:
+                    next_answer = i
+                for j in range(token.previous_start, token.previous_end):
+                    before = search.previous[j]
+                    error = state.label == token.answer and before == answer
+                    error -= state.marginal * search.shares[share]
+                    share += 1
+                    if fabsf(error) > NEGLIGIBLE:
+                        for view in range(self.left.shape[1]):
+                            at = self.transitions + self.right[state.label, view]
+                            at += self.left[search.states[before].label, view]
+                            step(&self.weights[at], squares + at, error, rate)
+            answer = next_answer
+
+
+# An error this small is not worth a step.
+cdef float NEGLIGIBLE = 0.002
+
+
+cdef inline void step(float *weight, float *square, float error, float rate) noexcept nogil:
+    """AdaGrad (Duchi, Hazan and Singer 2011)."""
+    square[0] += error * error
+    weight[0] += rate * error / sqrtf(square[0])
+
+
+cdef inline int add_states_of(vector[int] &states, Token token) except -1 nogil:
+    cdef int state
+    for state in range(token.state_start, token.state_end):
+        states.push_back(state)
+    return 0
