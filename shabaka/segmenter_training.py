@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from shabaka.frontend import switch_steps
 from shabaka.lattice.analysis_files import load_analyses
@@ -12,12 +13,18 @@ from shabaka.lattice.normalizer import Normalization
 from shabaka.lattice.segmenter import Segmenter
 from shabaka.lattice.settings import SETTINGS
 from shabaka.lattice.step_names import LEXICAL_STEPS
+from shabaka.lattice.training import train_segmenter
+from shabaka.lattice.usage import Usage
 from shabaka.storage.checkpoint import Checkpoint
+from shabaka.storage.section import Section, pack_strings
 from shabaka.treebank.errors import InputError
-from shabaka.treebank.files import FilePath
+from shabaka.treebank.files import read_lines
 from shabaka.treebank.reading import Treebank
 from shabaka.treebank.scripts import Script
 from shabaka.treebank.sentence import Sentence
+
+if TYPE_CHECKING:
+    from shabaka.training import SegmenterOptions
 
 
 def learn_normalization(
@@ -36,35 +43,54 @@ def learn_normalization(
     return normalization
 
 
-def train_segmenter(
+class Trained(NamedTuple):
+    """The segmenter, and its jackknifed hint for each token of the training sentences."""
+
+    segmenter: Segmenter
+    hints: list[str]
+
+    def to_section(self) -> Section:
+        parts = {"segmenter": self.segmenter.to_section()}
+        return Section(arrays={"hints": pack_strings(self.hints)}, parts=parts)
+
+    @classmethod
+    def from_section(cls, section: Section) -> Trained:
+        return cls(Segmenter.from_section(section.parts["segmenter"]), section.strings("hints"))
+
+
+def train_or_resume(
     sentences: Sequence[Sentence],
     normalization: Normalization,
-    analyses_file: FilePath | None,
-    encoding: str,
+    options: SegmenterOptions,
+    threads: int,
     checkpoint_path: Path | None,
-) -> Segmenter:
+) -> Trained:
     analyses = None
-    if analyses_file is not None:
-        given = load_analyses(analyses_file, sentences, encoding)
+    if options.analyses is not None:
+        given = load_analyses(options.analyses, sentences, options.encoding)
         # The steps that look words up in the treebank would give the answers away.
         fair = normalization.switched(off=LEXICAL_STEPS)
         analyses = [
             [fair.apply(word.form, own) for word, own in zip(sentence.words, lists, strict=True)]
             for sentence, lists in zip(sentences, given, strict=True)
         ]
-    checkpoint = segmenter = None
+    text = [line for path in options.unlabelled for line in read_lines(path, options.encoding)]
+    checkpoint = None
     if checkpoint_path:
-        words = [
-            (word.form, word.space_after, t.form, t.role, t.lemma, t.upos, t.xpos, t.feats)
-            for sentence in sentences
-            for word in sentence.words
-            for t in word.tokens
-        ]
-        digests = [hashlib.sha256(repr(each).encode()).digest() for each in analyses or ()]
-        checkpoint = Checkpoint(checkpoint_path, words, digests, SETTINGS)
-        segmenter = checkpoint.load(Segmenter.from_section)
-    if segmenter is None:
-        segmenter = Segmenter.train(sentences, analyses)
-        if checkpoint:
-            checkpoint.save(segmenter.to_section())
-    return segmenter
+        digests = map(_digest, ((each.words for each in sentences), analyses or (), text))
+        checkpoint = Checkpoint(checkpoint_path, *digests, SETTINGS)
+        if resumed := checkpoint.load(Trained.from_section):
+            return resumed
+    usage = Usage.learn(text) if text else None
+    segmenter, tagged = train_segmenter(sentences, analyses, threads, usage=usage)
+    trained = Trained(segmenter, [arc.hint for lattice in tagged for arc in lattice.arcs])
+    if checkpoint:
+        checkpoint.save(trained.to_section())
+    return trained
+
+
+def _digest(items: Iterable[object]) -> str:
+    digest = hashlib.sha256()
+    for item in items:
+        digest.update(repr(item).encode())
+    return digest.hexdigest()

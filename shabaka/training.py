@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import hashlib
 import warnings
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from shabaka.conversion import with_brackets
 from shabaka.evaluation.brackets import score_brackets
@@ -28,6 +29,9 @@ from shabaka.treebank.reading import Treebank
 from shabaka.treebank.scripts import Script
 from shabaka.treebank.tree import Tree
 
+if TYPE_CHECKING:
+    from shabaka.lattice.segmenter import Segmenter
+
 
 def is_arabic(treebank: Treebank) -> bool:
     return bool(treebank.record["script"] != Script.OTHER)
@@ -40,13 +44,28 @@ def default_preparation(treebank: Treebank) -> Preparation:
     return Preparation()
 
 
+@dataclass(frozen=True)
+class SegmenterOptions:
+    """`analyses` is an outside analyzer's file for the treebank's text, `unlabelled` are files of
+    any raw Arabic, and `normalization` turns steps on or off."""
+
+    analyses: FilePath | None = None
+    unlabelled: Sequence[FilePath] = ()
+    normalization: Mapping[str, bool] = field(default_factory=dict)
+    encoding: str = "utf-8"
+
+    def record(self) -> dict[str, list[str]]:
+        files = {
+            "analyses": [self.analyses] if self.analyses else [],
+            "unlabelled": self.unlabelled,
+        }
+        return {key: [Path(file_name(path)).name for path in files[key]] for key in files}
+
+
 def train_model(
     treebank: Treebank,
+    segmenter: SegmenterOptions | None,
     *,
-    segmenter: bool = True,
-    analyses: FilePath | None = None,
-    encoding: str = "utf-8",
-    normalization: Mapping[str, bool] | None = None,
     dev: Treebank | None = None,
     preparation: Preparation | None = None,
     settings: TrainingSettings | None = None,
@@ -56,32 +75,38 @@ def train_model(
     report: Callable[[Cycle], None] = lambda cycle: None,
     warn: Callable[[str], None] = warnings.warn,
 ) -> Model:
-    """Train a grammar and, unless told not to, the segmenter that lets it parse raw text.
+    """Train a grammar and, given its options, the segmenter that lets it parse raw text.
 
-    `analyses` is an outside analyzer's file for the treebank's text, and `normalization` turns
-    steps on or off. Once the model is saved, `remove_checkpoints` clears up.
+    Once the model is saved, `remove_checkpoints` clears up.
     """
     preparation = preparation or default_preparation(treebank)
     settings = settings or TrainingSettings()
-    fitted = trained = None
+    normalization = trained = hints = None
     if segmenter:
-        from shabaka import segmenter_training  # Slow to import.
+        from shabaka.segmenter_training import learn_normalization, train_or_resume  # Slow.
 
-        fitted = segmenter_training.learn_normalization(treebank, normalization or {}, warn)
-        fitted.change_treebank(dev.sentences if dev else ())
+        normalization = learn_normalization(treebank, segmenter.normalization, warn)
+        normalization.change_treebank(dev.sentences if dev else ())
     # Before any training, so that a bad tree is found at once.
     trees = _clean_trees(treebank, preparation)
-    dev_trees = _clean_trees(dev, preparation) if dev else None
-    if fitted:
+    dev_trees = _clean_trees(dev, preparation) if dev else []
+    dev_lattices = [Lattice.from_tokens(_forms(tree)) for tree in dev_trees]
+    if segmenter and normalization:
         path = checkpoint and _segmenter_checkpoint(checkpoint)
-        trained = segmenter_training.train_segmenter(
-            treebank.sentences, fitted, analyses, encoding, path
+        trained, in_a_row = train_or_resume(
+            treebank.sentences, normalization, segmenter, threads, path
         )
+        normalization = replace(normalization, lexicon=trained.lexicon)
+        remaining = iter(in_a_row)
+        hints = [list(islice(remaining, len(tree.leaves()))) for tree in trees]
+        if dev:
+            dev_lattices = _tagged(trained, dev, dev_trees)
     grammar, history = train_grammar(
         trees,
         preparation,
         settings,
-        dev=_dev(dev_trees, threads) if dev_trees else None,
+        hints=hints,
+        dev=_dev(dev_trees, dev_lattices, threads) if dev else None,
         threads=threads,
         checkpoint_path=checkpoint,
         report=report,
@@ -90,14 +115,12 @@ def train_model(
         "notes": notes or {},
         "release": version("shabaka"),
         "treebank": treebank.record,
-        "analyses": Path(file_name(analyses)).name if analyses else None,
+        "segmenter": segmenter and segmenter.record(),
         "dev": dev.record if dev else None,
         "settings": asdict(settings),
         "history": [cycle._asdict() for cycle in history],
     }
-    if fitted and trained:
-        fitted = replace(fitted, lexicon=trained.lexicon)
-    return Model(grammar, trained, fitted, is_arabic(treebank), record)
+    return Model(grammar, trained, normalization, is_arabic(treebank), record)
 
 
 def remove_checkpoints(checkpoint: Path) -> None:
@@ -118,9 +141,20 @@ def _clean_trees(treebank: Treebank, preparation: Preparation) -> list[Tree]:
     return cleaned
 
 
-def _dev(gold: list[Tree], threads: int) -> Dev:
-    lattices = [Lattice.from_tokens([leaf.form or "" for leaf in tree.leaves()]) for tree in gold]
+def _forms(tree: Tree) -> list[str]:
+    return [leaf.form or "" for leaf in tree.leaves()]
 
+
+def _tagged(segmenter: Segmenter, dev: Treebank, trees: list[Tree]) -> list[Lattice]:
+    """The dev tokens with their hints, spelled as the leaves that they are scored against."""
+    tagged = (segmenter.tag(Lattice.from_sentence(each)) for each in dev.sentences if each.words)
+    return [
+        Lattice([arc._replace(form=f) for arc, f in zip(lattice.arcs, _forms(tree), strict=True)])
+        for lattice, tree in zip(tagged, trees, strict=True)
+    ]
+
+
+def _dev(gold: list[Tree], lattices: list[Lattice], threads: int) -> Dev:
     def bracket_f1(grammar: Grammar) -> float:
         parses = ordered_map(ChartParser(grammar).parse, lattices, threads)
         return score_brackets(gold, (parse.candidates[0].tree for parse in parses)).f1

@@ -8,7 +8,6 @@ import sys
 
 import pytest
 
-from shabaka.lattice.segmenter import Segmenter
 from shabaka.storage.checkpoint import Checkpoint
 
 TEXT = "وزار الوزير مدرستنا.\n\nنام الولد في بيته.\n"
@@ -190,7 +189,7 @@ def test_info_shows_the_stored_normalization(run, fixtures, tmp_path):
     assert "hamza-above-both" in steps and "names" not in steps
     assert f"steps: {', '.join(steps)}" in run("info", model).stdout
     assert (
-        "(NN امس)"
+        " امس)"
         in run("parse", "--model", model, "--to", "brackets", stdin="فاز الفريق (أمس).").stdout
     )
 
@@ -211,11 +210,22 @@ def test_a_stopped_run_resumes_to_the_same_model(run, fixtures, tmp_path, monkey
     assert (
         "other data or options" in run(*command, tmp_path / "resumed", "--seed", 5, status=2).stderr
     )
-    monkeypatch.setattr(Segmenter, "train", None)
+    monkeypatch.setattr("shabaka.segmenter_training.train_segmenter", None)
     run(*command, tmp_path / "resumed")
     assert len(saved) == 3
     assert (tmp_path / "resumed").read_bytes() == (tmp_path / "whole").read_bytes()
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_unlabelled_text_changes_the_segmenter(run, fixtures, tmp_path, text, arabic_model):
+    text.write_text(TEXT * 5, "utf-8")
+    model = tmp_path / "model"
+    run("train", "all", fixtures / "tiny.ptb", "-o", model, "--cycles", 1, "--unlabelled", text)
+    assert "unlabelled: text.txt" in run("info", model).stdout
+    with_text, without = (
+        run("lattice", "--model", m, "--threshold", 0, text) for m in (model, arabic_model)
+    )
+    assert with_text.stdout != without.stdout
 
 
 def test_training_refuses_before_it_works(run, fixtures, tmp_path, text):

@@ -47,11 +47,9 @@ def command(path: str | None, as_json: bool, substates: bool) -> None:
 def _summary(record: dict[str, Any]) -> Iterator[str]:
     yield from (f"{name}: {text}" for name, text in record["notes"].items())
     yield f"stages: {', '.join(record['stages'])}"
-    if record.get("analyses"):
-        yield f"trained with the analyses in: {record['analyses']}"
     yield f"trained by: Shabaka {record['release']}, seed {record['settings']['seed']}"
-    for section in ("treebank", "dev", "normalization", "preparation"):
-        if record[section]:
+    for section in ("treebank", "dev", "segmenter", "normalization", "preparation"):
+        if record.get(section):
             yield f"{section}:"
             for name, value in record[section].items():
                 yield f"  {name.replace('_', ' ')}: {_plain(name, value)}"

@@ -13,13 +13,19 @@ from shabaka.cli.analysis import analyses_option, normalize_option
 from shabaka.grammar.history import Cycle
 from shabaka.grammar.settings import TrainingSettings
 from shabaka.parallel import default_threads
-from shabaka.training import default_preparation, remove_checkpoints, train_model
+from shabaka.training import SegmenterOptions, default_preparation, remove_checkpoints, train_model
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.reading import ReadOptions
 from shabaka.treebank.scripts import Script
 from shabaka.treebank.tags import TAG_SETS
 
 _DEFAULTS = TrainingSettings()
+_unlabelled_option = click.option(
+    "--unlabelled",
+    metavar="FILE",
+    multiple=True,
+    help="Any raw Arabic, from which the segmenter learns word clusters and affixes.",
+)
 
 
 def _function_tags(
@@ -124,20 +130,23 @@ def _training_command(name: str, summary: str) -> click.Command:
         script: Script | None,
         notes: tuple[tuple[str, str], ...],
         analyses: str | None = None,
+        unlabelled: tuple[str, ...] = (),
         normalization: dict[str, bool] | None = None,
         **steps: Any,
     ) -> None:
         _check_output(output)
-        common.refuse_overwriting(output, [*files, dev, documents, dev_documents, raw, analyses])
+        inputs = [*files, dev, documents, dev_documents, raw, analyses, *unlabelled]
+        common.refuse_overwriting(output, inputs)
         if dev_documents and not (dev or documents):
             raise click.UsageError("--dev-documents needs --dev, or --documents for training")
         options = ReadOptions(encoding, skip_malformed, documents, raw, script, name == "grammar")
         treebank = common.read_reporting(files, options)
         dev_treebank = None
         if dev or dev_documents:
-            dev_options = replace(options, documents=dev_documents, raw=None, trees_only=True)
+            dev_options = replace(options, documents=dev_documents, raw=None)
             dev_treebank = common.read_reporting([dev] if dev else files, dev_options)
         chosen = {step: value for step, value in steps.items() if value is not None}
+        segmenter = SegmenterOptions(analyses, unlabelled, normalization or {}, encoding)
         checkpoint = Path(f"{output}.checkpoint")
         with tqdm(total=grammars * max(cycles, 1), unit="cycle", disable=None, leave=False) as bar:
 
@@ -147,10 +156,7 @@ def _training_command(name: str, summary: str) -> click.Command:
 
             model = train_model(
                 treebank,
-                segmenter=name == "all",
-                analyses=analyses,
-                encoding=encoding,
-                normalization=normalization,
+                segmenter if name == "all" else None,
                 dev=dev_treebank,
                 preparation=replace(default_preparation(treebank), **chosen),
                 settings=TrainingSettings(cycles=cycles, grammars=grammars, seed=seed),
@@ -163,7 +169,10 @@ def _training_command(name: str, summary: str) -> click.Command:
         model.save(output)
         remove_checkpoints(checkpoint)
 
-    return analyses_option(normalize_option(train)) if name == "all" else train
+    if name == "all":
+        for option in (analyses_option, _unlabelled_option, normalize_option):
+            option(train)
+    return train
 
 
 def _check_output(output: str) -> None:
