@@ -181,6 +181,8 @@ def test_from_a_treebank_through_madamira_to_a_model(run, fixtures, tmp_path):
     analyses.write_text(mada(" ".join(words[:9]), " ".join(words[9:])), "utf-8")
     run("train", "all", treebank, "--analyses", analyses, "-o", model, "--cycles", 0)
     assert "text.mada" in run("info", model).stdout
+    audit = run("audit", treebank, "--model", model, "--analyses", analyses).stdout
+    assert f"Words: {len(words)}. Arabic words unknown to the analyzer: 0." in audit
     parsed = run("parse", "--model", model, "--from", "madamira", analyses, "--to", "json").stdout
     found = [token["form"] for line in parsed.splitlines() for token in json.loads(line)["tokens"]]
     assert found == [token.form for sentence in sentences for token in sentence.tokens]
