@@ -36,7 +36,7 @@ def arrange(
     kept = np.flatnonzero(probabilities)
     parents, lefts, rights = rules[kept].T
     unary = rights == NO_CHILD
-    layered = np.unique(parents[unary])
+    layered = np.flatnonzero(np.bincount(parents[unary]))  # np.unique imports numpy.ma.
     phrases = np.arange(first_tag)
     is_right = np.isin(phrases, rights)
     slot_symbols = np.concatenate(

@@ -40,7 +40,8 @@ def read_model(path: str | os.PathLike[str], build: Callable[[Section], Loaded])
         version = header["version"]
     except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
         raise ModelError(
-            f"{path}: not a Shabaka model, or a truncated one; give a file that `shabaka train` wrote"
+            f"{path}: not a Shabaka model, or a truncated one; "
+            "give a file that `shabaka train` wrote"
         ) from error
     if version != FORMAT_VERSION:
         raise ModelError(
