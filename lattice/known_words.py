@@ -19,12 +19,22 @@ def words(word: str, analyses: list[Analysis], lexicon: Lexicon) -> list[Analysi
     seen = [decode(each) for each in lexicon.analyses[fold(word)]]
     if not seen or not analyses:
         return analyses
-    splits = set(map(_split, seen))
-    usual = seen[0] if len(seen[0].forms) > 1 else Analysis((word,))
-    fitted = [
-        _resplit(each, usual) if _is_function_word(each) and _split(each) not in splits else each
-        for each in analyses
-    ]
+    splits: dict[str, Analysis] = {}
+    for each in seen:
+        splits.setdefault(_split(each), each if len(each.forms) > 1 else Analysis((word,)))
+    usual = splits[_split(seen[0])]
+    fitted = []
+    for each in analyses:
+        if not _is_function_word(each):
+            fitted.append(each)
+            continue
+        # How an analyzer splits such a word is its habit, and says nothing of this occurrence.
+        others = {_split(other) for other in analyses if other is not each}
+        fitted += [
+            each if split == _split(each) else _resplit(each, like)
+            for split, like in splits.items()
+            if split not in others
+        ] or [each]
     if _split(fitted[0]) in splits or _is_name(usual, lexicon):
         return fitted
     offered = next((each for each in fitted if _split(each) in splits), None)
@@ -67,6 +77,8 @@ def _is_function_word(analysis: Analysis) -> bool:
 
 
 def _resplit(analysis: Analysis, like: Analysis) -> Analysis:
-    """The tokens of `like` with the readings of `analysis`, whose tags no longer fit."""
-    untagged = (None,) * len(like.forms)
-    return like._replace(readings=tuple(retag(each, untagged) for each in analysis.readings))
+    """The tokens of `like` with the readings of `analysis`, of whose tags the base's is kept."""
+    before, after = (None,) * like.base, (None,) * (len(like.forms) - like.base - 1)
+    base = slice(analysis.base, analysis.base + 1)
+    readings = (retag(each, (*before, *each.tags[base], *after)) for each in analysis.readings)
+    return like._replace(readings=tuple(readings))

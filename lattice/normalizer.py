@@ -77,7 +77,7 @@ class Normalization:
                 break
             if name in _REWRITES:
                 step = _REWRITES[name]
-                found = [step(word, each, learned) for each in found]
+                found = [fitted for each in found if (fitted := step(word, each, learned))]
             elif name in _BY_WORD:
                 found = _BY_WORD[name](word, found, self.lexicon)
             else:

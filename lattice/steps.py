@@ -25,7 +25,8 @@ class Learned(NamedTuple):
     lexicon: Lexicon
 
 
-Step = Callable[[str, Analysis, Learned], Analysis]
+# A step gives None for an analysis that no treebank would have.
+Step = Callable[[str, Analysis, Learned], Analysis | None]
 
 
 def respell(analysis: Analysis, spell: Callable[[str], str]) -> Analysis:
@@ -73,9 +74,12 @@ def numbers(word: str, analysis: Analysis, learned: Learned) -> Analysis:
 
 
 def alif_maqsura(word: str, analysis: Analysis, learned: Learned) -> Analysis:
+    host, conventions = analysis.forms[analysis.base], learned.conventions
+    if "ى" in host[:-1] and "ى" not in word[:-1]:
+        # It only ever ends a token, but CAMeL restores some before a suffix.
+        return _with_host(analysis, host.replace("ى", "ي", 1))
     if not _has_pronoun(analysis):
         return analysis
-    host, conventions = analysis.forms[analysis.base], learned.conventions
     if fold(host) not in PREPOSITIONS_IN_YA:
         return _before_pronoun(analysis, learned, "ى", "ا", conventions.alif_maqsura)
     return _with_host(
@@ -119,10 +123,12 @@ def li_article(word: str, analysis: Analysis, learned: Learned) -> Analysis:
     return analysis
 
 
-def spelling(word: str, analysis: Analysis, learned: Learned) -> Analysis:
+def spelling(word: str, analysis: Analysis, learned: Learned) -> Analysis | None:
     """Analyzers correct the writer's hamza and final letter; a treebank may not, or otherwise."""
     conventions, host = learned.conventions, analysis.forms[analysis.base]
     is_split = len(analysis.forms) > 1
+    if word.endswith("ة") and _has_pronoun(analysis):
+        return None  # Writers leave the dots off ta marbuta, but hardly put them on a pronoun.
     if conventions.hamza_in_split_words if is_split else conventions.hamza_in_whole_words:
         seen = [
             each.removesuffix("+")

@@ -171,9 +171,10 @@ def _each_word(
 
 def _first_choice(normalization: Normalization, form: str, found: Sequence[Analysis]) -> Tokens:
     """An unknown word stays whole."""
-    sees_all = any(name in normalization.steps for name in LEXICAL_STEPS)
-    given = (found if sees_all else found[:1]) or [Analysis((form,))]
-    return normalization.apply(form, given)[0].forms
+    # The other steps neither drop nor reorder, so the first analysis is all that they need.
+    sees_all = any(name in normalization.steps for name in ("spelling", *LEXICAL_STEPS))
+    fitted = normalization.apply(form, found if sees_all else found[:1])
+    return (fitted or normalization.apply(form, [Analysis((form,))]))[0].forms
 
 
 def _is_unknown(form: str, found: Sequence[Analysis]) -> bool:

@@ -69,6 +69,7 @@ def test_conventions_come_from_the_treebank():
         ("alif-maqsura", RESTORING, "مستواه", analysis("مستوا ه"), "مستوى ه"),
         ("alif-maqsura", AS_WRITTEN, "إليك", analysis("إلى ك"), "إلي ك"),
         ("alif-maqsura", RESTORING, "إليك", analysis("إلي ك"), "إلى ك"),
+        ("alif-maqsura", RESTORING, "ومنتديات", analysis("و منتدىات", 1), "و منتديات"),
         ("li-article", AS_WRITTEN, "للغة", analysis("ل اللغة", 1), "ل لغة"),
         ("li-article", AS_WRITTEN, "للقلم", analysis("ل القلم", 1), "ل لقلم"),
         ("li-article", RESTORING, "للقلم", analysis("ل لقلم", 1), "ل القلم"),
@@ -142,6 +143,18 @@ def test_analyses_that_become_alike_share_their_readings():
 def test_a_known_split_moves_up_with_its_readings():
     given = [analysis("ل ئلا", 1, "x"), analysis("لئلا", 0, "لِئَلّا")]
     assert learn(RESTORING).apply("لئلا", given) == given[::-1]
+
+
+def test_a_written_ta_marbuta_is_no_pronoun():
+    given = [analysis("غرف ه"), analysis("غرفة")]
+    assert learn(RESTORING).apply("غرفة", given) == given[1:]
+    assert len(learn(RESTORING).apply("غرفه", given)) == 2
+
+
+def test_a_function_word_gets_each_split_that_the_treebank_has():
+    given = analysis("ل قد", 1, "قَد", "PART AUX")
+    whole, split = learn("لقد لقد لقد=ل+قد").apply("لقد", [given])
+    assert (whole.forms, whole.readings[0].tags, split) == (("لقد",), ("AUX",), given)
 
 
 def test_buckwalter_analyses():
