@@ -125,9 +125,8 @@ def compare(work: Workspace, jar: Path) -> None:
 
     two = average([work.train_shabaka("two", "--threads", 2, "--seed", seed) for seed in SEEDS])
     same = (work.folder / "two").read_bytes() == (work.folder / f"seed{SEEDS[-1]}").read_bytes()
-    click.echo(
-        f"training on two threads: {training.seconds / two.seconds:.2f} times one; same model: {same}"
-    )
+    click.echo(f"training on two threads: {training.seconds / two.seconds:.2f} times one")
+    click.echo(f"the same model on two threads: {same}")
     half = work.train_shabaka("half", trees=work.half)
     click.echo(f"training on all trees: {training.seconds / half.seconds:.2f} times half of them")
     larger = work.write(

@@ -1,7 +1,7 @@
 """The tuned constants of training and of search.
 
-"Berkeley" marks a value of the Berkeley parser, and "tuned" one chosen on the dev sets of the
-Hebrew Treebank, CRAFT and converted PADT.
+Those not marked as the Berkeley parser's were chosen by bracket F1 and speed on the dev sets of
+the Hebrew Treebank, CRAFT and converted PADT.
 """
 
 from dataclasses import dataclass
@@ -11,55 +11,68 @@ from shabaka.grammar.guesser import Guesser
 
 @dataclass(frozen=True)
 class TrainingSettings:
-    cycles: int = 5  # Berkeley
+    cycles: int = 5  # Berkeley's
     grammars: int = 1
     seed: int = 0
 
+    # Berkeley runs 50, 20 and 10 iterations from 1% of noise. More noise parts the twins in far
+    # fewer, and stopping there overfits less.
     split_iterations: int = 20
     merge_iterations: int = 8
     smooth_iterations: int = 5
-    split_noise: float = 0.2
-    merged_share: float = 0.5  # Berkeley
+    split_noise: float = 0.25
+    merged_share: float = 0.5  # Berkeley's
     rule_smoothing: float = 0.03
-    word_smoothing: float = 0.1
+    word_smoothing: float = 0.1  # Berkeley's
+    # In smoothing, a substate that parted one cycle earlier counts this much.
     kinship: float = 0.5
-    # A pair of child substates is dropped when its expected count falls below this.
-    least_count: float = 1e-4
+    # Every so many iterations, pairs of child substates with a lower expected count are dropped.
+    least_count: float = 1e-5
     compaction_period: int = 10
 
     # The guess at a word's substates counts as this many sightings of it with the tag.
-    substate_backoff: float = 5
+    substate_backoff: float = 2
     substate_guesser: Guesser = Guesser(epochs=2, rate=0.1, damping=1)
     guess_period: int = 5
-    # The guess at a word's tags counts as this many sightings of it, if it is not frequent.
+    # The guess at a word's tags counts as this many sightings of it, unless it is frequent.
     tag_backoff: float = 0.3
-    tag_guesser: Guesser = Guesser(epochs=5, rate=0.3, damping=1)
+    tag_guesser: Guesser = Guesser(epochs=5, rate=0.2, damping=1)
     rare_word: int = 5
-    frequent_word: int = 100  # Berkeley
+    frequent_word: int = 100  # Berkeley's
     least_feature_count: int = 3
 
-    # The cycles whose projections prune the search.
+    # The cycles whose projections prune the search. The third's substates fill one vector, and
+    # an earlier level before it lost accuracy and saved no time.
     pruning_cycles: tuple[int, ...] = (3,)
 
 
 @dataclass(frozen=True)
 class SearchSettings:
-    """Thresholds are posteriors; all zero turns pruning off."""
+    """With the three thresholds and `rare_rule_share` at zero, nothing is pruned."""
 
+    # The least posterior of an edge, in the chart and in a pruning pass.
     chart_threshold: float = 1e-5
-    pass_threshold: float = 1e-4
-    # Relative to the word's likeliest tag.
-    tag_threshold: float = 1e-4
+    pass_threshold: float = 3e-4
+    # The least probability of a tag that a word never had, relative to its likeliest.
+    tag_threshold: float = 1e-3
     # Rules seen once or twice are left out of the chart, up to this share of all rules' uses.
     rare_rule_share: float = 0.004
     # A failed search is run again with every rule, and the thresholds multiplied by this.
     widening: float = 0.01
 
+    # An arc scores its weight times `arc_scale`, plus `token_bonus`.
     arc_scale: float = 1
     token_bonus: float = 0
-    # How much the path's posterior counts beside the rules'.
+    # How much the path's log posterior counts in decoding, beside those of the rules.
     path_weight: float = 4
 
     # A longer lattice is parsed in pieces, since the chart's time is cubic in its nodes.
     most_nodes: int = 600
     most_chart_bytes: int = 300_000_000
+
+
+BEAMS = {
+    "narrow": SearchSettings(chart_threshold=5e-5, pass_threshold=1e-3, tag_threshold=1e-2),
+    "normal": SearchSettings(),
+    "wide": SearchSettings(chart_threshold=1e-6, pass_threshold=3e-5, tag_threshold=1e-4),
+}

@@ -9,6 +9,7 @@ import click
 from shabaka.cli import common
 from shabaka.cli.analysis import lattice_options
 from shabaka.grammar.decoding import Request
+from shabaka.grammar.settings import BEAMS
 from shabaka.inputs import SOURCES, WORD_SOURCES, Input, Reader
 from shabaka.parallel import default_threads, ordered_map
 from shabaka.pipeline import Parser, Split, load
@@ -74,6 +75,12 @@ _WORD_OPTIONS = ("weights", "top_k", "threshold")
     help="The best product of rule posteriors, or the best derivation.",
 )
 @click.option(
+    "--beam",
+    type=click.Choice(list(BEAMS)),
+    default="normal",
+    help="How hard the search prunes: narrow is quicker, wide a little more accurate.",
+)
+@click.option(
     "--k-best",
     type=click.IntRange(1, 10_000),
     default=1,
@@ -96,6 +103,7 @@ def command(
     target: str,
     split: Split,
     decoder: str,
+    beam: str,
     k_best: int,
     posteriors: bool,
     given_tags: bool,
@@ -111,6 +119,7 @@ def command(
         split="line" if source == "lines" else split,
         request=Request(k_best, decoder == "viterbi", posteriors, given_tags),
         dependencies=target != "brackets",
+        settings=BEAMS[beam],
         **options,
     )
     if target.startswith("conll") and not parser.dependencies:
