@@ -1,7 +1,8 @@
 """Train and parse beside the Berkeley parser 1.7, on the same trees, and print a table.
 
-Every time is of a whole process. The run takes as long as Berkeley does: about an hour on a
-treebank of half a million tokens.
+Every time is of a whole process. Ratios to Berkeley are of processor time, which other work on
+the machine disturbs least, and those of threads are by the clock. The run takes about an hour
+on a treebank of half a million tokens, nearly all of it Berkeley's.
 """
 
 import re
@@ -107,13 +108,13 @@ def compare(work: Workspace, jar: Path) -> None:
     def row(name: str, training: Cost, parsing: Cost, f1: float) -> None:
         cells = [name]
         for cost, peer in ((training, peer_training), (parsing, peer_parsing)):
-            cells += f"{cost.seconds:.2f}", f"{peer.seconds / cost.seconds:.1f}"
-            cells += f"{cost.cpu_seconds:.2f}", f"{cost.megabytes:.0f}"
-        click.echo(" | ".join([*cells, f"{work.token_count / parsing.seconds:.0f}", f"{f1:.2f}"]))
+            cells += f"{cost.cpu_seconds:.2f}", f"{peer.cpu_seconds / cost.cpu_seconds:.1f}"
+            cells += f"{cost.seconds:.2f}", f"{cost.megabytes:.0f}"
+        speed = work.token_count / parsing.cpu_seconds
+        click.echo(" | ".join([*cells, f"{speed:.0f}", f"{f1:.2f}"]))
 
-    click.echo(
-        "parser | training s | ratio | CPU s | MB | parsing s | ratio | CPU s | MB | tokens/s | F1"
-    )
+    costs = "CPU s | ratio | clock s | MB"
+    click.echo(f"parser | training: {costs} | parsing: {costs} | tokens/s | F1")
     row("Berkeley", peer_training, peer_parsing, work.f1())
     training = average([work.train_shabaka(f"seed{seed}", "--seed", seed) for seed in SEEDS])
     for beam in ("normal", "narrow", "wide"):
