@@ -15,7 +15,7 @@ class AnalyzerSettings(NamedTuple):
     respelling_cost: float = 3.0
     # Word types kept analyzed, at about 2 kB each. A million words of Wikipedia have 130,000.
     cached_words: int = 150_000
-    # Spellings of CAMeL's stems, and combinations of its features, kept ready.
+    # Spellings of CAMeL's stems, and combinations of its affixes or features, kept ready.
     cached_parts: int = 50_000
 
 

@@ -51,17 +51,20 @@ class _Morpheme(NamedTuple):
 class _Details:
     """The costly fields of a reading, which CAMeL merges when they are first read."""
 
-    __slots__ = ("_entries", "_pairs")
+    __slots__ = ("_database", "_pairs", "_prefix", "_stem", "_suffix")
 
-    def __init__(self, entries: tuple[Database, Features, Features, Features]) -> None:
-        self._entries = entries
+    def __init__(
+        self, database: Database, prefix: _Morpheme, stem: _Morpheme, suffix: _Morpheme
+    ) -> None:
+        self._database, self._prefix, self._stem, self._suffix = database, prefix, stem, suffix
         self._pairs: _Pairs | None = None
 
     def __iter__(self) -> Iterator[tuple[str, str]]:
         if self._pairs is None:
             from camel_tools.morphology.utils import merge_features
 
-            merged = merge_features(*self._entries)
+            entries = self._prefix.entry, self._stem.entry, self._suffix.entry
+            merged = merge_features(self._database, *entries)
             self._pairs = tuple((name, merged[k]) for name, k in _MISC.items() if merged.get(k))
         return iter(self._pairs)
 
@@ -92,50 +95,55 @@ class CamelAnalyzer:
         self._stems = lru_cache(SETTINGS.cached_parts)(
             lambda key: _prepare(tables.stem_hash[key], _stem_tags)
         )
+        self._affixes = lru_cache(SETTINGS.cached_parts)(self._compatible)
 
     def analyze(self, word: str) -> list[Analysis]:
         if not is_plain(word):
             return []  # Such as "NOAN", the stem of the back-off entries.
         scored = []
-        for prefix, stem, suffix in self._combinations(word.translate(_KEY)):
-            score = prefix.score + stem.score + suffix.score
-            if (letters := prefix.letters + stem.letters + suffix.letters) != word:
-                score -= SETTINGS.respelling_cost * (1 + (letters[-1:] != word[-1]))
-            scored.append((score, prefix, stem, suffix))
+        for start, middle, end in self._cuts(word.translate(_KEY)):
+            for stem in self._stems(middle):
+                for prefix, suffix in self._affixes(start, stem.category, end):
+                    score = prefix.score + stem.score + suffix.score
+                    if (letters := prefix.letters + stem.letters + suffix.letters) != word:
+                        score -= SETTINGS.respelling_cost * (1 + (letters[-1:] != word[-1]))
+                    scored.append((score, prefix, stem, suffix))
         scored.sort(key=itemgetter(0), reverse=True)
         readings: dict[str, list[Reading]] = {}
         for score, prefix, stem, suffix in scored:
             tokens = prefix.tokens + stem.tokens + suffix.tokens
             feats = _features(prefix.features, stem.features, suffix.features)
             tags = prefix.tags + stem.tags + suffix.tags
-            details = _Details((self._database, prefix.entry, stem.entry, suffix.entry))
+            details = _Details(self._database, prefix, stem, suffix)
             reading = Reading(tags, stem.entry["lex"], feats, details, score - scored[0][0])
             readings.setdefault(tokens, []).append(reading)
         return [_analysis(tokens, each) for tokens, each in readings.items()]
 
-    def _combinations(self, key: str) -> Iterator[tuple[_Morpheme, _Morpheme, _Morpheme]]:
+    def _cuts(self, key: str) -> list[tuple[str, str, str]]:
+        """The ways to spell the key as a prefix, a stem and a suffix of the database."""
         tables, size = self._database, len(key)
-        ends = [
-            (end, suffixes)
-            for end in range(max(1, size - tables.max_suffix_size), size + 1)
-            if (suffixes := self._suffixes.get(key[end:]))
+        starts = range(min(tables.max_prefix_size + 1, size))
+        ends = range(max(1, size - tables.max_suffix_size), size + 1)
+        suffixes = [end for end in ends if key[end:] in self._suffixes]
+        return [
+            (key[:start], key[start:end], key[end:])
+            for start in starts
+            if key[:start] in self._prefixes
+            for end in suffixes
+            if end > start and key[start:end] in tables.stem_hash
         ]
-        for start in range(min(tables.max_prefix_size + 1, size)):
-            prefixes = self._prefixes.get(key[:start])
-            for end, suffixes in ends if prefixes else ():
-                if end <= start or key[start:end] not in tables.stem_hash:
-                    continue
-                stems = self._stems(key[start:end])
-                for prefix in prefixes or ():
-                    after_prefix = tables.prefix_stem_compat.get(prefix.category, ())
-                    closing = tables.prefix_suffix_compat.get(prefix.category, ())
-                    for stem in stems:
-                        if stem.category not in after_prefix:
-                            continue
-                        after_stem = tables.stem_suffix_compat.get(stem.category, ())
-                        for suffix in suffixes:
-                            if suffix.category in after_stem and suffix.category in closing:
-                                yield prefix, stem, suffix
+
+    def _compatible(self, start: str, category: str, end: str) -> list[tuple[_Morpheme, _Morpheme]]:
+        """The affixes so spelled that go with each other and with a stem of this category."""
+        tables = self._database
+        return [
+            (prefix, suffix)
+            for prefix in self._prefixes[start]
+            if category in tables.prefix_stem_compat.get(prefix.category, ())
+            for suffix in self._suffixes[end]
+            if suffix.category in tables.stem_suffix_compat.get(category, ())
+            and suffix.category in tables.prefix_suffix_compat.get(prefix.category, ())
+        ]
 
 
 def _prepare(

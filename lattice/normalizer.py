@@ -175,10 +175,13 @@ def _merged(analyses: list[Analysis]) -> list[Analysis]:
     """Analyses with the same tokens become one, in the place of the first, with all readings."""
     if len(analyses) < 2:
         return analyses
-    merged: dict[tuple[str, ...], Analysis] = {}
+    groups: dict[tuple[str, ...], list[Analysis]] = {}
     for each in analyses:
-        first = merged.setdefault(each.forms, each)
-        if first is not each and each.readings:
-            readings = sorted(first.readings + each.readings, key=attrgetter("score"), reverse=True)
-            merged[each.forms] = Analysis(first.forms, first.base, tuple(readings))
-    return list(merged.values())
+        groups.setdefault(each.forms, []).append(each)
+    return [group[0] if len(group) == 1 else _joined(group) for group in groups.values()]
+
+
+def _joined(group: list[Analysis]) -> Analysis:
+    readings = [reading for each in group for reading in each.readings]
+    readings.sort(key=attrgetter("score"), reverse=True)
+    return Analysis(group[0].forms, group[0].base, tuple(readings))

@@ -9,11 +9,14 @@ from importlib.util import find_spec
 
 import pytest
 
+import shabaka
 from shabaka.lattice import camel_database
 from shabaka.lattice.camel import FEATURES, CamelAnalyzer
+from shabaka.lattice.lattice import words_on_path
 from shabaka.lattice.normalization import clean, is_plain
 from shabaka.lattice.normalizer import Normalization
 from shabaka.treebank.errors import InputError
+from shabaka.treebank.reading import read_conll
 
 needs_camel = pytest.mark.skipif(not find_spec("camel_tools"), reason="needs the extra camel")
 
@@ -209,3 +212,35 @@ def test_threads_may_share_it(analyzer, words):
     with ThreadPoolExecutor(4) as pool:
         shared = list(pool.map(describe, words[:200] * 2))
     assert shared == list(map(describe, words[:200])) * 2
+
+
+@needs_camel
+def test_parsing_adds_the_readings_and_splits_unknown_words(database):
+    [sentence] = shabaka.load(analyzer="camel", camel_db=database)("قرأ الولد الكتب وبالزقفخثص.")
+    books = sentence.words[2].tokens[0]
+    assert (clean(books.lemma), books.misc["Root"]) == ("كتاب", "ك.ت.ب")
+    assert (books.analysis["num"], books.analysis["rat"]) == ("p", "i")
+    assert {"Diac", "Pattern", "Gloss"} <= books.misc.keys() and "gen" in books.analysis
+    unknown = {arc.form for arc in sentence.lattice.arcs if arc.word == 3}
+    assert "و" in unknown
+
+
+@needs_camel
+def test_the_bundled_model_is_no_less_accurate_with_it(analyzer, corpora):
+    sentences = list(read_conll(corpora / "padt/dev.conllu.xz"))
+
+    def right(parser):
+        forms = tags = 0
+        for sentence in sentences:
+            path = parser.frontend.lattice(sentence).best_path()
+            guesses = words_on_path(sentence.words, path, treebank_spelling=True)
+            for gold, guess in zip(sentence.words, guesses, strict=True):
+                if [t.form for t in gold.tokens] == [t.form for t in guess.tokens]:
+                    forms += len(gold.tokens)
+                    tags += sum(
+                        a.upos == b.upos for a, b in zip(gold.tokens, guess.tokens, strict=True)
+                    )
+        return forms, tags
+
+    builtin, camel = right(shabaka.load()), right(shabaka.load(analyzer=analyzer))
+    assert camel[0] >= builtin[0] and camel[1] >= builtin[1]

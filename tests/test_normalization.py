@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from shabaka.lattice.analysis import Analysis, Reading
@@ -210,3 +212,9 @@ def test_storage(tmp_path):
 def test_an_unknown_step_is_named(side):
     with pytest.raises(InputError, match=r"'hamsa' is no normalization step; choose from"):
         learn(RESTORING).switched(**{side: ["hamsa"]})
+
+
+def test_the_manuals_own_analyzer_runs(capsys):
+    manual = (Path(__file__).parents[1] / "docs/analyzers.md").read_text(encoding="utf-8")
+    exec(manual.partition("```python\n")[2].partition("```")[0], {})
+    assert "القلم قَلَم pen\n" in capsys.readouterr().out
