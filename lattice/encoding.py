@@ -12,7 +12,10 @@ from shabaka.lattice import evidence
 from shabaka.lattice.analysis import Analysis
 from shabaka.lattice.features import COLUMNS, Describer
 from shabaka.lattice.labels import LabelSet
+from shabaka.lattice.lexicon import Lexicon
+from shabaka.lattice.normalization import fold
 from shabaka.lattice.settings import Settings
+from shabaka.lattice.usage import Usage
 from shabaka.parser_ext import crf
 
 _WORD, _FIRST, _LATER = (bytes([kind]) for kind in (crf.WORD, crf.FIRST_TOKEN, crf.LATER_TOKEN))
@@ -27,17 +30,20 @@ class Rows(NamedTuple):
     evidence: bytes  # empty without readings
 
 
-class Encoder(NamedTuple):
-    describer: Describer
-    labels: LabelSet
-    settings: Settings
+class Encoder:
+    def __init__(
+        self, lexicon: Lexicon, usage: Usage, labels: LabelSet, settings: Settings
+    ) -> None:
+        self.labels, self.settings, self._lexicon = labels, settings, lexicon
+        self._describer = Describer(lexicon, usage)
+        self._evidence = evidence.Evidence(labels.parts, settings)
 
     def word(self, word: str, analyses: Sequence[Analysis], weights: Sequence[float] = ()) -> Rows:
         """The rows of a clean word. `weights` add to the scores of its analyses."""
-        lines, priors = self.describer.describe(word, analyses)
+        lines, priors = self._describer.describe(word, analyses)
         kinds, scores = _WORD, b""
         if any(analysis.readings for analysis in analyses):
-            scores = evidence.part_scores(analyses, self.labels.parts, self.settings).tobytes()
+            scores = self._evidence.scores(analyses, fold(word) in self._lexicon.analyses)
         for i, analysis in enumerate(analyses):
             if scores:
                 lines[len(kinds) + analysis.base] += "\t" + "\t".join(evidence.attributes(analysis))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
@@ -59,41 +58,43 @@ def attributes(analysis: Analysis) -> Outside:
     )
 
 
-def part_scores(
-    analyses: Sequence[Analysis], parts: Mapping[str, int], settings: Settings
-) -> NDArray[np.float32]:
-    """Scores to add to each part, in the word's row and then in each token's.
+class Evidence:
+    """Scores that readings add to the parts of labels, in any model. Threads may share one."""
 
-    A base loses for a tag or feature that no reading has. So the best that it can get is
-    its analysis's own score, however many features its label has.
-    """
-    scores = np.zeros((1 + sum(len(each.forms) for each in analyses), len(parts)), np.float32)
-    row = 1
-    for forms, base, readings in analyses:
-        if readings:
-            support: dict[str, float] = {}
-            kinds: dict[tuple[str, Pairs], float] = {}
-            for reading in readings:
-                kinds.setdefault((_base_tag(reading, base), reading.feats), reading.score)
-            for (tag, feats), score in reversed(kinds.items()):
-                share = math.exp(settings.reading_decay * min(score - readings[0].score, 0))
-                support |= dict.fromkeys(_TAGS.get(tag, (tag,)), settings.tag_evidence * share)
-                support |= dict.fromkeys(_parts(feats) & parts.keys(), share)
-            own = scores[row + base]
-            own[0] = settings.licensed + settings.reading_scale * max(readings[0].score, -20)
-            for name, value in support.items():
-                if "=" not in name and name in parts:
-                    own[parts[name]] = value
-            for key in {name.partition("=")[0] for name in support if "=" in name}:
-                for name, number in _values(key, tuple(parts)):
-                    own[number] = settings.feature_evidence * (support.get(name, 0) - 1)
-        row += len(forms)
-    return scores
+    def __init__(self, parts: Mapping[str, int], settings: Settings) -> None:
+        self._parts, self._settings = parts, settings
+        self._support = lru_cache(_CACHE)(self._supported)
 
+    def scores(self, analyses: Sequence[Analysis], is_seen: bool) -> bytes:
+        """A float32 matrix with the word's row and then each token's, and a column a part."""
+        settings = self._settings
+        trust = settings.seen_trust if is_seen else 1.0
+        rows = 1 + sum([len(each.forms) for each in analyses])
+        scores, row = np.zeros((rows, len(self._parts)), np.float32), 1
+        for forms, base, readings in analyses:
+            if readings:
+                best = readings[0].score
+                near = (each for each in readings if each.score > best - settings.reading_beam)
+                kinds = frozenset([(_base_tag(each, base), each.feats) for each in near])
+                scores[row + base] = self._support(kinds)
+                score = settings.licensed + settings.reading_scale * best
+                scores[row + base, 0] = trust * max(score, 0.0)
+            row += len(forms)
+        return scores.tobytes()
 
-@lru_cache(256)
-def _values(key: str, parts: tuple[str, ...]) -> list[tuple[str, int]]:
-    return [(part, number) for number, part in enumerate(parts) if part.startswith(key + "=")]
+    def _supported(self, kinds: frozenset[tuple[str, Pairs]]) -> NDArray[np.float32]:
+        """A tag gains if a reading has it. A feature's value loses if readings have only others,
+        so that a label gains nothing by having many features."""
+        tags = {name for tag, _ in kinds for name in _TAGS.get(tag, (tag,))}
+        values = {part for _, feats in kinds for part in _parts(feats)}
+        keys = {part.partition("=")[0] for part in values}
+        scores = np.zeros(len(self._parts), np.float32)
+        for part, number in self._parts.items():
+            if part in tags:
+                scores[number] = self._settings.tag_evidence
+            elif part not in values and part.partition("=")[0] in keys:
+                scores[number] = -self._settings.feature_evidence
+        return scores
 
 
 def best_reading(readings: Sequence[Reading], base: int, label: Label) -> Reading:

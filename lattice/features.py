@@ -49,7 +49,7 @@ class Host(NamedTuple):
     """The base of an analysis, whatever its clitics and its spelling."""
 
     key: str  # empty if the treebank lacks it
-    count: str
+    times: str  # the bits in its count
     tags: str
     inflection: str
     stem: str
@@ -112,11 +112,11 @@ class _Base(NamedTuple):
 class Describer:
     """Gives words and analyses their attributes. Threads may share one.
 
-    New words are a third of the time spent on running text, so lines are put together directly.
+    New words take much of the time spent on running text, so lines are put together directly.
     """
 
     def __init__(self, lexicon: Lexicon, usage: Usage) -> None:
-        self._lexicon, self._usage = lexicon, usage
+        self._lexicon, self._usage, self._has_usage = lexicon, usage, len(usage) > 0
         self._base = lru_cache(_HOST_CACHE)(self._describe_host)
 
     def describe(self, word: str, analyses: Sequence[Analysis]) -> tuple[list[str], list[float]]:
@@ -151,7 +151,7 @@ class Describer:
                     prior += _RESPELLED
                 if base.article == "+":
                     prior += _ARTICLE_BEFORE_CLITIC if index < last else _ARTICLE_AFTER_CLITIC
-                if self._usage:
+                if self._has_usage:
                     gain = str(min(max(base.frequency - whole.frequency, -4), 6))
             for i in range(index):
                 lines.append(f"{keys[i]}+\t{'' if i else 'p'}\t\t\t\t{base.tag} {base.article}")
@@ -236,7 +236,7 @@ class Describer:
 
 def _habit(form: str, base: _Base) -> str:
     """`usual` and `edges`. PADT tags X many a word whose spelling its analyzer did not know."""
-    usual, first, last = "", form[2 if base.article == "+" else 0], form[-1]
+    usual, first, last = "", form[2 if base.article == "+" else 0 :][:1], form[-1:]
     if spellings := base.spellings:
         own = spellings.get(form, 0) + spellings.get(form + "+", 0)
         usual = f"{min(own, 3)} {min(sum(spellings.values()) - own, 3)}"
@@ -247,19 +247,19 @@ def _spelling(word: str, form: str, base: _Base) -> tuple[bool, str]:
     """Whether a host beside a clitic is as written, and how the treebank would spell it."""
     first, spellings = 2 if base.article == "+" else 0, base.spellings
     # The ends of a host change by rule, so only its middle and first letter are compared.
-    as_written = form[first:-1] in word and (form[-1] not in "ىي" or form[first:] in word)
+    as_written = form[first:-1] in word and (form[-1:] not in "ىي" or form[first:] in word)
     seen = f"{as_written} 0 0\t{as_written}"
     if spellings:
         beside_clitic = spellings.get(form + "+", 0)
         rivals = sum([n for each, n in spellings.items() if each[-1] == "+"]) - beside_clitic
         seen = f"{as_written} {min(beside_clitic, 3)} {min(rivals, 3)}\t"
         seen += f"{as_written} {_bucket(spellings.get(form, 0))}"
-    if (alif := form[first]) not in "اأإآ":
+    if (alif := form[first : first + 1]) not in "اأإآ":
         return as_written, f"{seen}\t\t"
     return as_written, f"{seen}\t{alif}\t{as_written} {base.usual_alif and alif == base.usual_alif}"
 
 
-@lru_cache(4096)
+@lru_cache(_HOST_CACHE)
 def _key(form: str) -> str:
     """A folded Arabic form, a mark, or the outline of a number or a foreign word."""
     if is_plain(form):

@@ -55,7 +55,9 @@ class Label(NamedTuple):
 
     @property
     def coarse(self) -> str:
-        return "-".join([self.tag, *self.values((*_STATE, *_CASE, *_VOICE))])
+        # PADT's names are X, and it marks as foreign those that its analyzer knew.
+        foreign = ["Foreign"] * (("Foreign", "Yes") in self.feats)
+        return "-".join([self.tag, *self.values((*_STATE, *_CASE, *_VOICE)), *foreign])
 
     @property
     def simple_parts(self) -> list[str]:

@@ -9,16 +9,15 @@ from shabaka.treebank.arabic import is_arabic, normalize_alif, strip_diacritics
 
 ARTICLE = "ال"
 
-# Longest first, so that the first one that fits is the longest.
-_SUFFIXES = (
+_SUFFIXES = {
     *("يتين", "يتان", "يات", "يون", "يين", "تين", "تان"),
     *("ية", "يا", "ات", "ون", "ين", "ان", "وا", "نا", "تا", "تي", "تم", "اء"),
     *("ة", "ي", "ى", "ا", "ت", "و", "ن"),
-)
-_PREFIXES = (
+}
+_PREFIXES = {
     *("است", "يست", "تست", "نست", "مست", "يت", "تت", "نت", "مت", "ان", "ين"),
     *("ا", "ي", "ت", "ن", "م"),
-)
+}
 _RADICALS = 3
 _LONGEST_TEMPLATE = 7
 _WEAK_LETTERS = "اويىءئؤ"
@@ -41,18 +40,18 @@ def shape(form: str) -> Shape:
     """Take the article and the longest inflectional suffix off an undiacritized form."""
     article = form.startswith(ARTICLE) and len(form) > len(ARTICLE) + 1
     stem = form[len(ARTICLE) :] if article else form
-    suffix = ""
-    if stem.endswith(_SUFFIXES):
-        for candidate in _SUFFIXES:
-            # Ta marbuta is never a radical, however short the rest.
-            if stem.endswith(candidate) and (
-                len(stem) - len(candidate) >= _RADICALS or candidate == "ة"
-            ):
-                stem, suffix = stem.removesuffix(candidate), candidate
+    suffix = prefix = ""
+    for length in (4, 3, 2, 1):
+        # Ta marbuta is never a radical, however short the rest.
+        end = stem[-length:]
+        if end in _SUFFIXES and (len(stem) - len(end) >= _RADICALS or end == "ة"):
+            stem, suffix = stem.removesuffix(end), end
+            break
+    if len(stem) >= _RADICALS:
+        for length in (3, 2, 1):
+            if length < len(stem) and stem[:length] in _PREFIXES:
+                prefix = stem[:length]
                 break
-    prefix = ""
-    if len(stem) >= _RADICALS and stem.startswith(_PREFIXES):
-        prefix = next(p for p in _PREFIXES if stem.startswith(p) and len(p) < len(stem))
     return Shape(article, prefix, stem, suffix)
 
 

@@ -3,46 +3,51 @@
 from __future__ import annotations
 
 import copy
+import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from shabaka.lattice.analysis import Analysis, Analyzer, Reading
-from shabaka.lattice.building import Path, Piece, word_arcs
+from shabaka.lattice.building import Piece, word_arcs
 from shabaka.lattice.builtin import BuiltinAnalyzer
 from shabaka.lattice.encoding import Encoder, Rows
 from shabaka.lattice.evidence import best_reading
-from shabaka.lattice.features import Describer
 from shabaka.lattice.lattice import Arc, Lattice
 from shabaka.lattice.lexicon import Lexicon
 from shabaka.lattice.normalization import clean
 from shabaka.lattice.rules import split_stranded
 from shabaka.lattice.sentences import Mode, split_line
 from shabaka.lattice.settings import SETTINGS, LatticeOptions, Settings
-from shabaka.lattice.tagging import predicted, token_analysis, word_routes
+from shabaka.lattice.tagging import predicted, token_analysis, with_clitics_joined, word_routes
 from shabaka.lattice.unigram import unigram_probabilities
 from shabaka.lattice.usage import Usage
 from shabaka.lattice.weights import Weights
 from shabaka.storage.section import Section, require
 from shabaka.treebank.arabic import normalize_alif
 from shabaka.treebank.clitics import join_tokens, tile
-from shabaka.treebank.sentence import Sentence, Word
+from shabaka.treebank.sentence import Role, Sentence, Word
 
 # Weights mean nothing without the features that they were trained on.
-_VERSION = 2
+_VERSION = 3
 # An unpruned lattice keeps even an analysis whose posterior is too small for a float.
 _LEAST_PROBABILITY = 1e-30
+
+
+# The fields of an arc that its analysis fixes: form, start, end, role and spelling.
+_Token = tuple[str, int, int, Role, str | None]
 
 
 class _WordType(NamedTuple):
     written: str
     analyses: Sequence[Analysis]
     rows: Rows
-    starts: list[int]  # the row of each analysis's first token
-    unigram: list[float]  # empty unless these are the weights
-    # Filled as they are needed, since most analyses are always pruned.
-    paths: dict[int, tuple[Path, list[str | None]]]
-    matches: dict[tuple[int, int], Reading]
+    starts: tuple[int, ...]  # the row of each analysis's first token
+    unigram: tuple[float, ...]  # empty unless these are the weights
+    # By analysis, filled as they are needed, since most are always pruned.
+    tokens: dict[int, tuple[_Token, ...]]
+    matches: dict[tuple[int, int], Reading]  # by analysis and label
 
 
 class Segmenter:
@@ -61,11 +66,12 @@ class Segmenter:
         self._analyzer: Analyzer = self.builtin
         self._usage, self._weights, self._settings = usage, weights, settings
         self._whole_paragraphs = whole_paragraphs
-        self._encoder = Encoder(Describer(lexicon, usage), weights.labels, settings)
+        self._encoder = Encoder(lexicon, usage, weights.labels, settings)
         self._crf = weights.kernel(settings)
         labels = zip(weights.labels.labels, weights.labels.hints, strict=True)
         self._predictions = [(each.upos, each.xpos, each.feats, hint) for each, hint in labels]
         self._word_type = lru_cache(settings.cache_size)(self._analyze)
+        self._given = lru_cache(settings.cache_size)(self._encode_given)
 
     @classmethod
     def train(
@@ -128,30 +134,32 @@ class Segmenter:
         posteriors, labels = decoded[0].tolist(), decoded[1].tolist()
         arcs: list[Arc] = []
         node = row = 0
-        for word, each in enumerate(types):
-            if len(each.starts) == 1:
-                kept = [(0, 1.0)]
+        # Most words have one analysis that leaves the others below the threshold.
+        sure = math.inf
+        if self.options.threshold and self.options.weights != "unigram":
+            sure = 1 - min(self.options.threshold, 0.5) ** (1 / self._settings.sharpness)
+        for number, word in enumerate(types):
+            for index, start in enumerate(word.starts):
+                if posteriors[row + start] > sure:
+                    arcs += self._chain(word, index, labels, row, node, number)
+                    break
             else:
-                kept = self._prune(each, [posteriors[row + start] for start in each.starts])
-            if len(kept) == 1:
-                arcs += self._chain(each, kept[0][0], labels, row, node, word)
-            else:
-                arcs += self._branches(each, kept, labels, row, node, word)
+                kept = self._prune(word, [posteriors[row + start] for start in word.starts])
+                arcs += self._branches(word, kept, labels, row, node, number)
             node = arcs[-1].target
-            row += len(each.rows.kinds)
+            row += len(word.rows.kinds)
         return Lattice(arcs)
 
     def tag(self, lattice: Lattice) -> Lattice:
         """The same arcs and weights, each with its predicted tag, features and hint."""
-        arcs = list(lattice.arcs)
+        arcs = with_clitics_joined(lattice.arcs)
         words = list(word_routes(arcs))
         if not words:
             return Lattice([])
         rows = []
         for routes in words:
-            analyses = [token_analysis([arcs[i] for i in route.arcs]) for route in routes]
-            weights = [max(route.weight, -100.0) for route in routes]
-            rows.append(self._encoder.word(join_tokens(analyses[0].forms), analyses, weights))
+            analyses = tuple([token_analysis([arcs[i] for i in route.arcs]) for route in routes])
+            rows.append(self._given(analyses, tuple([route.weight for route in routes])))
         posteriors, labels = self._crf.decode(self._encoder.sentence(rows))
         best: dict[int, int] = {}
         row = 0
@@ -161,8 +169,12 @@ class Segmenter:
                 if i not in best or posteriors[row] > posteriors[best[i]]:
                     best[i] = row
                 row += 1
-        labelled = self._weights.labels
-        return Lattice([predicted(arc, labelled, labels[best[i]]) for i, arc in enumerate(arcs)])
+        found = ((arc, labels[best[i]]) for i, arc in enumerate(lattice.arcs))
+        return Lattice([predicted(arc, self._weights.labels, label) for arc, label in found])
+
+    def _encode_given(self, analyses: Sequence[Analysis], weights: Sequence[float]) -> Rows:
+        bounded = [max(weight, math.log(_LEAST_PROBABILITY)) for weight in weights]
+        return self._encoder.word(join_tokens(analyses[0].forms), analyses, bounded)
 
     def _analyze(self, written: str, leans: bool) -> _WordType:
         word = clean(written)
@@ -171,50 +183,53 @@ class Segmenter:
         return self._describe(written, analyses or self.builtin.analyze(word))
 
     def _describe(self, written: str, analyses: Sequence[Analysis]) -> _WordType:
-        word, starts, unigram = clean(written), [1], []
-        for analysis in analyses[:-1]:
-            starts.append(starts[-1] + len(analysis.forms))
+        word, unigram = clean(written), []
+        starts = tuple(accumulate([len(each.forms) for each in analyses[:-1]], initial=1))
         if self.options.weights == "unigram":
             unigram = unigram_probabilities(word, analyses, self.lexicon, self._settings)
         rows = self._encoder.word(word, analyses)
-        return _WordType(written, analyses, rows, starts, unigram, {}, {})
+        return _WordType(written, analyses, rows, starts, tuple(unigram), {}, {})
 
-    def _prune(self, word: _WordType, posteriors: list[float]) -> list[tuple[int, float]]:
-        """The analyses that are kept, likeliest first, with their probabilities.
+    def _prune(self, word: _WordType, posteriors: Sequence[float]) -> list[tuple[int, float]]:
+        """The analyses that are kept, likeliest first, with their relative probabilities.
 
         The grammar cannot tell alifs apart, so the likeliest spelling stands for the others.
         """
         posteriors, threshold = word.unigram or posteriors, self.options.threshold or 0.0
-        best = max(posteriors)
-        if threshold and best > 1 - threshold:
-            return [(posteriors.index(best), 1.0)]
         merged: dict[str, tuple[int, float]] = {}
         for i in sorted(range(len(posteriors)), key=posteriors.__getitem__, reverse=True):
             key = normalize_alif(" ".join(word.analyses[i].forms))
             first, mass = merged.get(key, (i, _LEAST_PROBABILITY))
             merged[key] = first, mass + posteriors[i]
-        ranked = sorted(merged.values(), key=lambda pair: -pair[1])[: self.options.top_k]
-        return ranked[:1] + [pair for pair in ranked[1:] if pair[1] >= threshold]
+        power = 1.0 if word.unigram else self._settings.sharpness
+        ranked = sorted([(i, mass**power) for i, mass in merged.values()], key=lambda x: -x[1])
+        floor = threshold * sum([mass for _, mass in ranked])
+        return ranked[:1] + [pair for pair in ranked[1 : self.options.top_k] if pair[1] >= floor]
 
     def _chain(
         self, word: _WordType, index: int, labels: list[int], row: int, node: int, number: int
     ) -> list[Arc]:
         """The arcs of one analysis, from this node on."""
-        if index not in word.paths:
-            word.paths[index] = self._path(word.written, word.analyses[index])
-        (path, spellings), (_, base, readings) = word.paths[index], word.analyses[index]
-        row += word.starts[index]
+        written, analyses, _, starts, _, tokens, _ = word
+        if index not in tokens:
+            tokens[index] = self._tokens(written, analyses[index])
+        row += starts[index]
         arcs = []
-        for i, (form, start, end, role) in enumerate(path):
-            label, reading = labels[row + i], None
-            if readings and i == base:
-                if (index, label) not in word.matches:
-                    found = best_reading(readings, base, self._weights.labels.labels[label])
-                    word.matches[index, label] = found
-                reading = word.matches[index, label]
-            fields = (node + i, node + i + 1, form, 0.0, number, start, end, role, None)
-            arcs.append(Arc(*fields, *self._predictions[label], spellings[i], reading))
+        for form, start, end, role, spelling in tokens[index]:
+            label, reading = labels[row], None
+            if analyses[index].readings and role is Role.BASE:
+                reading = self._reading(word, index, label)
+            fields = (node, node + 1, form, 0.0, number, start, end, role, None)
+            arcs.append(Arc._make(fields + self._predictions[label] + (spelling, reading)))
+            row, node = row + 1, node + 1
         return arcs
+
+    def _reading(self, word: _WordType, index: int, label: int) -> Reading:
+        if (index, label) not in word.matches:
+            _, base, readings = word.analyses[index]
+            found = best_reading(readings, base, self._weights.labels.labels[label])
+            word.matches[index, label] = found
+        return word.matches[index, label]
 
     def _branches(
         self,
@@ -226,28 +241,34 @@ class Segmenter:
         number: int,
     ) -> list[Arc]:
         """The arcs of several analyses. A token that they share is as in the likeliest."""
+        if len(kept) == 1:
+            return self._chain(word, kept[0][0], labels, row, node, number)
         tokens: dict[Piece, Arc] = {}
-        for index, _ in reversed(kept):
+        paths = []
+        for index, probability in reversed(kept):
             chain = self._chain(word, index, labels, row, node, number)
-            tokens.update(zip(word.paths[index][0], chain, strict=True))
+            path = tuple([Piece(arc.form, arc.start, arc.end, arc.role) for arc in chain])
+            tokens.update(zip(path, chain, strict=True))
+            paths.append((path, probability))
         is_weighted = self.options.weights != "unweighted"
         return [
             tokens[piece]._replace(
                 source=node + source, target=node + target, weight=weight if is_weighted else 0.0
             )
-            for source, target, piece, weight in word_arcs([(word.paths[i][0], p) for i, p in kept])
+            for source, target, piece, weight in word_arcs(paths)
         ]
 
-    def _path(self, written: str, analysis: Analysis) -> tuple[Path, list[str | None]]:
-        """The pieces, and the treebank's spellings where they differ."""
+    def _tokens(self, written: str, analysis: Analysis) -> tuple[_Token, ...]:
         forms = analysis.forms
         if len(forms) == 1:
             # A treebank keeps an unsplit word as it was typed, unless it restores its letters.
-            spans, own = [(0, len(written))], [written if forms[0] == clean(written) else ""]
-        else:
-            spans, own = tile(written, forms), list(map(self.lexicon.written.commonest, forms))
-        path = tuple([Piece(forms[i], *span, analysis.role(i)) for i, span in enumerate(spans)])
-        return path, [None if each in ("", forms[i]) else each for i, each in enumerate(own)]
+            is_marked = written != forms[0] and clean(written) == forms[0]
+            return ((forms[0], 0, len(written), Role.BASE, written if is_marked else None),)
+        tokens = []
+        for i, (form, (start, end)) in enumerate(zip(forms, tile(written, forms), strict=True)):
+            own = self.lexicon.written.commonest(form)
+            tokens.append((form, start, end, analysis.role(i), None if own in ("", form) else own))
+        return tuple(tokens)
 
 
 def _leans(words: Sequence[Word], index: int) -> bool:

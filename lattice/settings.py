@@ -32,9 +32,10 @@ class LatticeOptions:
 class Settings:
     """Tuned on PADT dev and on a news source held out of its training set."""
 
-    # Training sees each of this many runs of sentences through a lexicon made from the
-    # others, and tags it with a model made from the others.
+    # Runs of sentences are dealt to the folds. Training sees each fold through a lexicon made
+    # from the others, and tags it with a model made from the others.
     folds: int = 5
+    longest_run: int = 100
     # AdaGrad: passes, step size, the first sum of squares, and the share of features dropped.
     epochs: int = 4
     rate: float = 0.05
@@ -48,21 +49,25 @@ class Settings:
     # A feature must occur this often on right tokens, or this often on any.
     least_right: int = 2
     least_any: int = 6
-    # Weights are stored as multiples of the first, and dropped if smaller than the second.
+    # Weights are stored as multiples of this. The largest features and weights are kept:
+    # more gained nothing.
     weight_step: float = 0.01
-    smallest_weight: float = 0.02
-    # A feature is dropped if all its weights are below this.
-    smallest_feature: float = 0.03
+    most_features: int = 100_000
+    most_weights: int = 1_400_000
     # A token keeps this many labels, this many nats behind its best; but only one if its
     # analysis is this far behind its word's best.
     labels_kept: int = 12
     label_beam: float = 6.0
     analysis_beam: float = 8.0
+    # A word's posteriors are raised to this power and renormalized: near the best log loss
+    # on unseen words.
+    sharpness: float = 0.65
 
-    # Bounds on time and size, none of which PADT's 340 labels reach but the parts'. A feature
-    # with more values is a lemma or the like, and is not predicted.
+    # Rarer labels give way to the nearest. PADT has 340.
     most_labels: int = 600
+    # A feature with more values is a lemma or the like, and is not predicted.
     most_feature_values: int = 24
+    # Parts of labels besides the tags. With PADT's, a feature has 64 weights.
     feature_parts: int = 46
     # Rarer hints give way to the bare tag.
     most_hints: int = 60
@@ -71,12 +76,14 @@ class Settings:
     # An outside analyzer's evidence, in nats, tuned with CAMeL on a model trained without it:
     # for an analysis that has readings, for a nat of its best reading's score, for a tag that
     # a reading has, and for a feature that one has.
-    licensed: float = 1.5
-    reading_scale: float = 0.2
+    licensed: float = 2.5
+    reading_scale: float = 0.4
     tag_evidence: float = 1.0
     feature_evidence: float = 0.5
-    # How fast a reading's support for its tag and features falls with its score.
-    reading_decay: float = 0.2
+    # The share of the first two that counts for a word which the treebank has.
+    seen_trust: float = 0.15
+    # Readings this many nats behind an analysis's best support no tag or feature.
+    reading_beam: float = 4.0
 
     # Raw text: the words recorded, those that count as neighbours, and the size of vectors;
     # then the numbers of clusters, the words that place them, and the rounds of k-means.
@@ -87,10 +94,8 @@ class Settings:
     clustered_words: int = 50_000
     cluster_rounds: int = 15
 
-    # In the unigram model, the count given to an unseen host of no letters or to unseen
-    # clitics, and its shrinking with each letter.
-    unseen_count: float = 0.5
-    unseen_letter: float = 0.3
+    # In the unigram model, a host's count grows by this to the power of its length.
+    unseen_letter: float = 0.06
 
     # A treebank's sentences are taken to be paragraphs if a reader would split more than
     # this share of them. It is 8% in PADT, where a classifier of ends did no better.

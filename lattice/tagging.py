@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from shabaka.lattice.analysis import Analysis, Reading
+from shabaka.lattice.analysis import Analysis
 from shabaka.lattice.labels import LabelSet
 from shabaka.lattice.lattice import Arc
-from shabaka.lattice.normalization import clean
+from shabaka.lattice.normalization import clean, is_plain
+from shabaka.treebank.clitics import PARTICLES, PREPOSITIONS, PRONOUNS, infer_roles
 from shabaka.treebank.sentence import Role, Token
+
+# These pronouns are more often words of their own.
+_ALSO_WORDS = ("ك", "كما")
 
 
 class Route(NamedTuple):
@@ -24,13 +29,35 @@ def predicted(arc: Arc, labels: LabelSet, label: int) -> Arc:
     return arc._replace(upos=upos, xpos=xpos, feats=feats, hint=labels.hints[label])
 
 
-def token_analysis(tokens: Sequence[Token | Arc], readings: Sequence[Reading] = ()) -> Analysis:
+def token_analysis(tokens: Sequence[Token | Arc]) -> Analysis:
     """The tokens of one word. Unless their roles name one base, it is the longest that may be."""
     forms = tuple([clean(token.form) for token in tokens])
     if len(forms) == 1:
-        return Analysis(forms, 0, tuple(readings))
+        return Analysis(forms)
     ranks = [(token.role == Role.BASE, len(token.form)) for token in tokens]
-    return Analysis(forms, ranks.index(max(ranks)), tuple(readings))
+    return Analysis(forms, ranks.index(max(ranks)))
+
+
+def with_clitics_joined(arcs: Sequence[Arc]) -> list[Arc]:
+    """Tokens that came one to a word, with their evident clitics given to their hosts.
+
+    The CRF knows a pronoun suffix only as part of a word. Other lattices are left as they are.
+    """
+    if any(arc.word != i or arc.source != i for i, arc in enumerate(arcs)):
+        return list(arcs)
+    forms = [clean(arc.form) for arc in arcs]
+    starts = [i for i in range(len(arcs)) if not (i and _is_joined(forms[i - 1], forms[i]))]
+    joined = []
+    for word, (start, end) in enumerate(pairwise([*starts, len(arcs)])):
+        roles = infer_roles(forms[start:end], [None] * (end - start))
+        joined += [arcs[i]._replace(word=word, role=role) for i, role in enumerate(roles, start)]
+    return joined
+
+
+def _is_joined(form: str, following: str) -> bool:
+    is_proclitic = form in PARTICLES or form in PREPOSITIONS
+    is_enclitic = following in PRONOUNS and following not in _ALSO_WORDS
+    return (is_proclitic or is_enclitic) and is_plain(form) and is_plain(following)
 
 
 def word_routes(arcs: Sequence[Arc]) -> Iterator[list[Route]]:

@@ -9,20 +9,20 @@ from shabaka.lattice.features import COLUMNS, TRIGRAMS, WORD_COLUMNS
 from shabaka.parser_ext.crf import OWN_ROW, REACH, UNUSED
 
 _TAGGING = """
-    token, key, tags count, inflection article, stem, stem_tags count, stem_tags article suffix,
-    toggled_tags article count, tags toggled_tags, tags stem_tags, article prefix suffix,
-    article pattern suffix, pattern count, size count article, start1 end1 article,
-    start2 article, start3, start4, end1 count, end2 article, end3, end4,
-    token next_tag, token before, token after, usual tags, usual edges, edges count article
+    token, key, tags times, inflection article, stem, stem_tags times, stem_tags article suffix,
+    toggled_tags article times, tags toggled_tags, tags stem_tags, article prefix suffix,
+    article pattern suffix, pattern times, size times article, start1 end1 article,
+    start2 article, start3, start4, end1 times, end2 article, end3, end4,
+    token next_tag, token before, token after, usual tags, usual edges, edges times article
 """
 _RAW_TEXT = """
-    coarse count, fine, nominal count, inflected article, frequency count article, other_fine,
-    gain proclitic enclitic, gain count word_seen, coarse proclitic enclitic,
+    coarse times, fine, nominal times, inflected article, frequency times article, other_fine,
+    gain proclitic enclitic, gain times word_seen, coarse proclitic enclitic,
     first -1.fine, last 1.fine, coarse -1.coarse, coarse 1.coarse
 """
 _SPLITTING = """
-    before after word_seen, seen, count proclitic enclitic, proclitic tags article,
-    proclitic size count, after size count, after tags, proclitic prefix article,
+    before after word_seen, seen, times proclitic enclitic, proclitic tags article,
+    proclitic size times, after size times, after tags, proclitic prefix article,
     enclitic article suffix, proclitic start2, after end1, enclitic end2, enclitic pattern suffix,
     proclitic pattern, stem_tags proclitic enclitic,
     spelled, host_spelled, alone_spelled, alif hamza, alif pattern suffix, alif start3
@@ -36,7 +36,7 @@ _CONTEXT = """
     suffix article -1.end, suffix article 1.end, inflection -1.inflection article,
     suffix article -2.inflection
 """
-_OUTSIDE = "score word_seen, score proclitic enclitic, best_tag count, all_tags count, best_feats"
+_OUTSIDE = "score word_seen, score proclitic enclitic, best_tag times, all_tags times, best_feats"
 
 
 def template_table() -> NDArray[np.int32]:

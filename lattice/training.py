@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from shabaka.lattice.analysis import Analysis
 from shabaka.lattice.builtin import BuiltinAnalyzer
 from shabaka.lattice.encoding import Encoder, Rows
-from shabaka.lattice.features import Describer
 from shabaka.lattice.labels import Label, LabelSet
 from shabaka.lattice.lattice import Lattice
 from shabaka.lattice.lexicon import Lexicon, Observation
@@ -54,7 +53,7 @@ def train_segmenter(
     """The segmenter, and each sentence's own tokens as tagged by a model that never saw it.
 
     Each fold is described by a lexicon made without it, so that the weights know how far to
-    trust a lexicon. Folds are runs of sentences, since a document repeats its own rare words.
+    trust a lexicon. Folds get runs of sentences, since a document repeats its own rare words.
     A CRF is trained without each fold, and the segmenter gets the mean of their weights.
     """
     sentences, usage = list(sentences), usage or Usage.empty()
@@ -65,12 +64,14 @@ def train_segmenter(
     labels, numbers = LabelSet.learn(Counter(each for row in gold for each in row), settings)
     observed = [_observe(sentence) for sentence in sentences]
     everything = _count(observed)
-    size = -(-len(full) // settings.folds)
-    runs = [full[start : start + size] for start in range(0, len(full), size)]
+    size = min(-(-len(full) // settings.folds), settings.longest_run)
+    runs: list[list[int]] = [[] for _ in range(min(settings.folds, -(-len(full) // size)))]
+    for position, i in enumerate(full):
+        runs[position // size % len(runs)].append(i)
     folds = []
     for run in runs:
         lexicon = Lexicon.learn((everything - _count(observed[i] for i in run)).items())
-        fold = _Fold(lexicon, Encoder(Describer(lexicon, usage), labels, settings))
+        fold = _Fold(lexicon, Encoder(lexicon, usage, labels, settings))
         for i in run:
             given = analyses[i] if analyses else None
             fold.add(sentences[i], observed[i], [numbers[each] for each in gold[i]], given, i)

@@ -18,9 +18,11 @@ def unigram_probabilities(
     guesses = []
     for analysis in analyses:
         host = fold(analysis.forms[analysis.base])
-        unseen = settings.unseen_count * settings.unseen_letter ** min(len(host), 50)
-        clitics = lexicon.clitics[clitic_key(analysis)].get("+", settings.unseen_count)
-        guesses.append(clitics * (sum(lexicon.tags[host].values()) + unseen))
+        unseen = settings.unseen_letter ** min(len(host), 50)
+        clitics = lexicon.clitics[clitic_key(analysis)].get("+", 0) + 1
+        form, spellings = analysis.forms[analysis.base], lexicon.spellings[host]
+        count = spellings.get(form, 0) + spellings.get(form + "+", 0)
+        guesses.append(clitics * (count + unseen))
     seen, total = lexicon.analyses[fold(word)], sum(guesses)
     counts = [
         seen.get(encode(analysis), 0) + guess / total

@@ -45,16 +45,15 @@ class Weights:
         )
 
     def rounded(self, settings: Settings) -> Weights:
-        """The weights as they will be stored, less the features that hardly count."""
-        steps = np.rint(self.values / settings.weight_step).clip(-127, 127).astype(np.int8)
-        steps[np.abs(self.values) < settings.smallest_weight] = 0
+        """The weights as they will be stored, less those that count least."""
         width = len(self.labels.parts)
-        rows, rest = np.split(steps, [len(self.keys) * width])
+        rows, rest = np.split(self.values, [len(self.keys) * width])
         rows = rows.reshape(-1, width)
-        whole = self.values[: rows.size].reshape(rows.shape)
-        is_used = np.abs(whole).max(1) >= settings.smallest_feature
-        values = np.append(rows[is_used], rest) * np.float32(settings.weight_step)
-        return Weights(self.labels, self.keys[is_used], values)
+        is_used = _is_among_largest(np.abs(rows).max(1), settings.most_features)
+        values = np.append(rows[is_used], rest)
+        values *= _is_among_largest(np.abs(values), settings.most_weights)
+        steps = np.rint(values / settings.weight_step).clip(-127, 127).astype(np.int8)
+        return Weights(self.labels, self.keys[is_used], steps * np.float32(settings.weight_step))
 
     def to_section(self, settings: Settings) -> Section:
         """A byte for each weight that is not zero, and one for its distance from the last."""
@@ -78,3 +77,8 @@ class Weights:
         require(fits and 0 < step < 1, "the arc weights are damaged")
         crf.scatter(gaps, steps, step, weights.values)
         return weights
+
+
+def _is_among_largest(sizes: NDArray[np.float32], most: int) -> NDArray[np.bool_]:
+    floor = np.partition(sizes, -most - 1)[-most - 1] if len(sizes) > most else 0
+    return sizes > floor

@@ -11,16 +11,9 @@ from libcpp.vector cimport vector
 
 import numpy as np
 
+include "crf_features.pxi"
+
 cpdef enum:
-    # The kinds of row.
-    WORD = 0
-    FIRST_TOKEN = 1
-    LATER_TOKEN = 2
-    # A template is a salt and three (source, column) pairs. Sources below OWN_ROW are words,
-    # from REACH before the token's to REACH after it.
-    REACH = 2
-    OWN_ROW = 5
-    UNUSED = 6
     MOST_PARTS = 256
 
 cdef extern from *:
@@ -53,28 +46,6 @@ cdef cppclass Search:
     vector[float] scratch
 
 
-cdef inline uint32_t mix(uint32_t key, uint32_t value) noexcept nogil:
-    cdef uint64_t product = ((<uint64_t>key << 32) | value) * 0x9E3779B97F4A7C15ULL
-    product = (product ^ (product >> 29)) * 0xBF58476D1CE4E5B9ULL
-    return <uint32_t>(product >> 32)
-
-
-def hash_fields(const uint8_t[::1] text, Py_ssize_t rows, Py_ssize_t width):
-    cdef vector[uint32_t] hashes = vector[uint32_t](max(rows, 1) * max(width, 1))
-    cdef Py_ssize_t i, row = 0, column = 0
-    if rows < 1 or width < 1:
-        raise ValueError("there must be a row and a column")
-    with nogil:
-        for i in range(text.shape[0]):
-            if text[i] == 10:
-                row, column = row + 1, 0
-            elif text[i] == 9:
-                column += 1
-            elif row < rows and column < width:
-                hashes[row * width + column] = mix(hashes[row * width + column], text[i]) | 1
-    return (<char *>hashes.data())[:rows * width * sizeof(uint32_t)]
-
-
 def scatter(const uint8_t[::1] gaps, const int8_t[::1] steps, float size, float[::1] weights):
     cdef Py_ssize_t i, place = 0
     if gaps.shape[0] != steps.shape[0] or np.sum(gaps, dtype=np.intp) >= weights.shape[0]:
@@ -83,91 +54,6 @@ def scatter(const uint8_t[::1] gaps, const int8_t[::1] steps, float size, float[
         for i in range(gaps.shape[0]):
             place += gaps[i]
             weights[place] = steps[i] * size
-
-
-cdef class Sentence:
-    cdef const uint32_t[:, ::1] attributes
-    cdef const uint8_t[::1] kinds
-    cdef const float[::1] priors
-    cdef const float[:, ::1] evidence
-    cdef bint has_evidence
-    cdef vector[int] words  # the row of each word, and then the number of rows
-
-    def __cinit__(
-        self,
-        const uint32_t[:, ::1] attributes not None,
-        const uint8_t[::1] kinds not None,
-        const float[::1] priors not None,
-        const float[:, ::1] evidence=None,
-    ):
-        cdef Py_ssize_t row, rows = kinds.shape[0]
-        self.has_evidence = evidence is not None
-        if attributes.shape[0] != rows or priors.shape[0] != rows or (
-            self.has_evidence and evidence.shape[0] != rows
-        ):
-            raise ValueError("the arrays of a sentence differ in length")
-        if rows == 0 or kinds[0] != WORD:
-            raise ValueError("a sentence must start with a word")
-        for row in range(rows):
-            if kinds[row] == WORD:
-                if row + 1 == rows or kinds[row + 1] != FIRST_TOKEN:
-                    raise ValueError("a word has no analysis")
-                self.words.push_back(row)
-            elif kinds[row] > LATER_TOKEN:
-                raise ValueError("a row is of no known kind")
-        self.words.push_back(rows)
-        self.attributes, self.kinds, self.priors, self.evidence = attributes, kinds, priors, evidence
-
-
-cdef class Templates:
-    cdef const int32_t[:, ::1] table
-    cdef int count, width
-
-    def __cinit__(self, const int32_t[:, ::1] table not None):
-        array = np.asarray(table)
-        if table.shape[1] != 7 or not array.size or array.min() < 0 or array[:, 1::2].max() > UNUSED:
-            raise ValueError("the templates are malformed")
-        self.table, self.count, self.width = table, table.shape[0], array[:, 2::2].max() + 1
-
-    cdef check(self, Sentence sentence):
-        if sentence.attributes.shape[1] < self.width:
-            raise ValueError("the sentence has too few attributes")
-
-    cdef void fill(self, Sentence sentence, int word, int row, uint32_t *keys) noexcept nogil:
-        """A key for each template: 0 if one of its attributes is empty."""
-        cdef const uint32_t *sources[OWN_ROW + 1]
-        cdef const int32_t *slots
-        cdef int i, slot, other, words = sentence.words.size() - 1
-        cdef uint32_t key, value
-        for i in range(OWN_ROW):
-            other = word + i - REACH
-            sources[i] = NULL
-            if 0 <= other < words:
-                sources[i] = &sentence.attributes[sentence.words[other], 0]
-        sources[<int>OWN_ROW] = &sentence.attributes[row, 0]
-        for i in range(self.count):
-            slots = &self.table[i, 0]
-            key = slots[0]
-            for slot in range(1, 7, 2):
-                if slots[slot] == UNUSED:
-                    break
-                value = sources[slots[slot]][slots[slot + 1]] if sources[slots[slot]] else 2
-                if value == 0:
-                    key = 0
-                    break
-                key = mix(key, value)
-            keys[i] = key
-
-    def keys(self, Sentence sentence not None):
-        self.check(sentence)
-        result = np.zeros((sentence.kinds.shape[0], self.count), np.uint32)
-        cdef uint32_t[:, ::1] keys = result
-        cdef int word, row
-        with nogil:
-            for word in range(<int>sentence.words.size() - 1):
-                for row in range(sentence.words[word] + 1, sentence.words[word + 1]):
-                    self.fill(sentence, word, row, &keys[row, 0])
-        return result
 
 
 cdef class Crf:
@@ -213,8 +99,9 @@ cdef class Crf:
         ):
             raise ValueError("the arrays of the CRF do not fit together")
         self.templates, self.weights, self.parts = templates, weights, parts
-        self.nodes, self.leaves, self.groups, self.left, self.right = nodes, leaves, groups, left, right
-        self.most_labels, self.label_beam, self.analysis_beam = most_labels, label_beam, analysis_beam
+        self.nodes, self.leaves, self.groups = nodes, leaves, groups
+        self.left, self.right, self.most_labels = left, right, most_labels
+        self.label_beam, self.analysis_beam = label_beam, analysis_beam
         while size < 2 * keys.shape[0]:
             size *= 2
         self.slots.resize(size)
@@ -282,7 +169,8 @@ cdef class Crf:
             raise ValueError("the evidence must have a column for each part")
 
     cdef int search(
-        self, Search *search, Sentence sentence, const int32_t *answers, float dropout, uint32_t seed
+        self, Search *search, Sentence sentence, const int32_t *answers, float dropout,
+        uint32_t seed,
     ) except -1 nogil:
         """Choose each token's states, and find their marginals."""
         cdef vector[uint32_t] keys
@@ -303,13 +191,15 @@ cdef class Crf:
                 token.row, token.answer = row, answers[row] if answers else -1
                 self.templates.fill(sentence, word, row, keys.data())
                 self.find_features(search, &token, keys, dropout, mix(seed, word))
-                if sentence.kinds[row] == FIRST_TOKEN:
-                    totals.push_back(0)
-                best = self.add_states(search, &token, sentence, 1 / (1 - dropout))
-                totals[totals.size() - 1] += best
                 search.tokens.push_back(token)
-                if not answers:
-                    search.features.clear()
+            # By now the weights of the first tokens have been fetched.
+            for i in range(first, <int>search.tokens.size()):
+                if sentence.kinds[search.tokens[i].row] == FIRST_TOKEN:
+                    totals.push_back(0)
+                best = self.add_states(search, &search.tokens[i], sentence, 1 / (1 - dropout))
+                totals[totals.size() - 1] += best
+            if not answers:
+                search.features.clear()
             best = -INFINITY
             for i in range(<int>totals.size()):
                 best = max(best, totals[i])
@@ -376,13 +266,22 @@ cdef class Crf:
         cdef float *by_node = search.scratch.data()
         cdef float *by_label = by_node + self.nodes.shape[0]
         cdef const float *weights
+        cdef const float *rows[4]
         cdef const int32_t *nodes = &self.nodes[0, 0]
+        cdef const int32_t *leaves = &self.leaves[0]
+        cdef int spare = (token.feature_end - token.feature_start) % 4
         cdef int i, part, label, top = 0, parts = self.parts, start = search.states.size()
         cdef float best = -INFINITY, floor
         cdef bint has_answer = token.answer < 0
         for part in range(parts):
             by_part[part] = 0
-        for i in range(token.feature_start, token.feature_end):
+        # Four rows at a time spare most of the stores.
+        for i in range(token.feature_start, token.feature_end - 3, 4):
+            for part in range(4):
+                rows[part] = &self.weights[<Py_ssize_t>search.features[i + part] * parts]
+            for part in range(parts):
+                by_part[part] += (rows[0][part] + rows[1][part]) + (rows[2][part] + rows[3][part])
+        for i in range(token.feature_end - spare, token.feature_end):
             weights = &self.weights[<Py_ssize_t>search.features[i] * parts]
             for part in range(parts):
                 by_part[part] += weights[part]
@@ -396,7 +295,7 @@ cdef class Crf:
             by_node[i] = by_node[nodes[2 * i]] + by_part[nodes[2 * i + 1]]
         weights = &self.weights[self.biases]
         for label in range(self.labels):
-            by_label[label] = by_node[self.leaves[label]] + weights[label]
+            by_label[label] = by_node[leaves[label]] + weights[label]
             if by_label[label] > best:
                 best, top = by_label[label], label
         search.states.push_back(State(top, by_label[top], 0, 0, 0))
@@ -497,7 +396,8 @@ cdef class Crf:
                 if token.answer >= 0:
                     error += local_weight * ((state.label == token.answer) - state.local / total)
                 is_wrong |= fabsf(error) > NEGLIGIBLE
-                step(weights + self.biases + state.label, squares + self.biases + state.label, error, rate)
+                at = self.biases + state.label
+                step(weights + at, squares + at, error, rate)
                 by_part[0] += error
                 node = self.leaves[state.label]
                 while node:

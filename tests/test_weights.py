@@ -170,8 +170,15 @@ def test_tagging_keeps_the_arcs(segmenter):
     assert segmenter.tag(Lattice([])) == Lattice([])
 
 
+def test_unmarked_clitics_are_tagged_as_clitics(segmenter):
+    sentence = gold(TREEBANK[2])
+    loose = segmenter.tag(Lattice.from_tokens([token.form for token in sentence.tokens]))
+    assert [arc.hint for arc in loose.arcs] == ["CCONJ", "DET", "NOUN-Nom", "PRON-Gen"]
+    assert [arc.word for arc in loose.arcs] == [0, 1, 2, 3]
+
+
 def test_tagging_takes_a_word_with_countless_paths_and_odd_forms(segmenter):
-    forms = ["ب", "a\tb\nc", " ", "ـ"]
+    forms = ["ب", "a\tb\nc", " ", "", "ـ"]
     arcs = [Arc(node, node + 1, form) for node in range(40) for form in forms]
     assert all(arc.hint for arc in segmenter.tag(Lattice(arcs)).arcs)
 

@@ -11,7 +11,6 @@ _TO_BUCKWALTER = str.maketrans(_SCRIPT, _BUCKWALTER)
 
 _LETTER = re.compile("[\u0621-\u063f\u0641-\u064a\u0671-\u06d3]")
 _MARKS = re.compile("[\u0610-\u061a\u0640\u064b-\u065f\u0670\u06d6-\u06ed]")
-_ALIFS = str.maketrans("أإآٱ", "اااا")
 
 
 def from_buckwalter(text: str) -> str:
@@ -34,4 +33,5 @@ def strip_diacritics(text: str) -> str:
 
 def normalize_alif(text: str) -> str:
     """Write alif with hamza, madda or wasla as bare alif."""
-    return text.translate(_ALIFS)
+    # Several times faster than `translate`, which segmentation would feel.
+    return text.replace("أ", "ا").replace("إ", "ا").replace("آ", "ا").replace("ٱ", "ا")
