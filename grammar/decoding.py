@@ -126,6 +126,7 @@ class ChartParser:
                 weights,
                 [threshold * beam for threshold in thresholds],
                 settings.tag_threshold * beam,
+                settings.pruning_weight,
                 settings.path_weight,
                 request.trees,
                 request.viterbi,

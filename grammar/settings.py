@@ -63,6 +63,8 @@ class SearchSettings:
     # An arc scores its weight times `arc_scale`, plus `token_bonus`.
     arc_scale: float = 1
     token_bonus: float = 0
+    # The last pruning pass overfits less, and votes in decoding as this much of a grammar.
+    pruning_weight: float = 0.3
     # How much the path's log posterior counts in decoding, beside those of the rules.
     path_weight: float = 4
 

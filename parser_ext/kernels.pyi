@@ -160,6 +160,7 @@ class Search:
         weights: _Doubles,
         thresholds: Sequence[float],
         tag_threshold: float,
+        pruning_weight: float,
         path_weight: float,
         k: int,
         viterbi: bool,

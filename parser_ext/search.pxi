@@ -51,6 +51,7 @@ cdef class Search:
         const double[::1] weights,
         vector[float] thresholds,
         float tag_threshold,
+        double pruning_weight,
         double path_weight,
         int k,
         bint viterbi,
@@ -83,7 +84,9 @@ cdef class Search:
                         self.chart.leaves,
                     )
                 if self.run_coarse(<const Arc*>&arcs[0, 0], arcs.shape[0], thresholds[0]):
-                    self.run_latent(<const Terminal*>&terminals[0, 0], thresholds.data() + 1)
+                    self.run_latent(
+                        <const Terminal*>&terminals[0, 0], thresholds.data() + 1, pruning_weight
+                    )
                     self.score_paths(<const Arc*>&arcs[0, 0], arcs.shape[0], path_weight)
                     if viterbi and self.pass_scores.size() > self.pass_pointers.size():
                         mark_viterbi(
@@ -134,21 +137,30 @@ cdef class Search:
         self.pass_sizes.push_back(self.chart.edges.size())
         return 0
 
-    cdef int run_latent(self, const Terminal* terminals, const float* thresholds) except -1 nogil:
+    cdef int run_latent(
+        self, const Terminal* terminals, const float* thresholds, double pruning_weight
+    ) except -1 nogil:
         """Give each edge its max-rule score, from the finest grammars that find a tree."""
         cdef int number, survivors = 0
+        cdef size_t e
         for number in range(self.pruning_passes):
             if self.rescore(<LatentPass>self.pass_pointers[number], terminals, thresholds[number]):
                 prune(self.chart.items, self.chart.edges, thresholds[number])
                 self.view_forest()
         self.scores.assign(self.chart.edges.size(), 0)
         self.posteriors.assign(self.chart.edges.size(), 0)
+        if self.pruning_passes:
+            self.vote(pruning_weight, 0)
         for number in range(self.pruning_passes, <int>self.pass_pointers.size()):
             if self.rescore(<LatentPass>self.pass_pointers[number], terminals, 0):
                 survivors += 1
-                self.add_posteriors(survivors)
+                self.vote(1, 1)
         if not survivors:
-            self.add_posteriors(1)
+            survivors = 1
+            self.vote(1, 1)
+        for e in range(self.chart.edges.size()):
+            self.scores[e] /= survivors
+            self.posteriors[e] /= survivors
         return 0
 
     cdef int rescore(
@@ -175,14 +187,14 @@ cdef class Search:
         self.latent.run_outside(&self.forest, latent.table, self.emissions, threshold, NULL, NULL)
         return True
 
-    cdef void add_posteriors(self, int count) noexcept nogil:
-        """Take the edges' posteriors into the running means, as the `count`-th grammar."""
+    cdef void vote(self, double in_scores, float in_posteriors) noexcept nogil:
+        """Add the last pass's posteriors, with these weights."""
         cdef size_t e
-        cdef const Edge* edge
+        cdef float posterior
         for e in range(self.chart.edges.size()):
-            edge = &self.chart.edges[e]
-            self.posteriors[e] += (edge.posterior - self.posteriors[e]) / count
-            self.scores[e] += (logf(max(LEAST_POSTERIOR, edge.posterior)) - self.scores[e]) / count
+            posterior = self.chart.edges[e].posterior
+            self.scores[e] += in_scores * logf(max(LEAST_POSTERIOR, posterior))
+            self.posteriors[e] += in_posteriors * posterior
 
     cdef int score_paths(self, const Arc* arcs, int count, double weight) except -1 nogil:
         """Add the log posterior of the path, arc by arc, and rule out impossible edges.

@@ -78,8 +78,12 @@ def test_the_k_best_paths_and_trees_equal_enumeration(seed, grammars):
     arcs = np.mean([arc_posteriors(lattice, each) for each in posteriors], axis=0)
     leaving = np.bincount([arc.source for arc in lattice.arcs], arcs)
 
+    first = grammar.factors[0]
+    projected = edge_posteriors(enumerate_derivations(grammar, first, first.levels[0], lattice))
+
     def score(derivation):
         rules = [math.log(each[edge] or 1e-30) for each in posteriors for edge in derivation.edges]
+        rules += [EXACT.pruning_weight * math.log(projected[edge]) for edge in derivation.edges]
         path = [math.log(arcs[a] / leaving[lattice.arcs[a].source]) for a in derivation.arcs]
         return sum(rules) / grammars + EXACT.path_weight * sum(path)
 
