@@ -21,6 +21,7 @@ from shabaka.lattice.rules import split_stranded
 from shabaka.lattice.sentences import Mode, split_line
 from shabaka.lattice.settings import SETTINGS, LatticeOptions, Settings
 from shabaka.lattice.tagging import predicted, token_analysis, with_clitics_joined, word_routes
+from shabaka.lattice.times import with_times_parted
 from shabaka.lattice.unigram import unigram_probabilities
 from shabaka.lattice.usage import Usage
 from shabaka.lattice.weights import Weights
@@ -37,6 +38,13 @@ _LEAST_PROBABILITY = 1e-30
 
 # The fields of an arc that its analysis fixes: form, start, end, role and spelling.
 _Token = tuple[str, int, int, Role, str | None]
+
+
+class Habits(NamedTuple):
+    """How the training treebank splits text, where that is not as a reader would."""
+
+    whole_paragraphs: bool
+    parts_times: bool
 
 
 class _WordType(NamedTuple):
@@ -58,14 +66,14 @@ class Segmenter:
         lexicon: Lexicon,
         usage: Usage,
         weights: Weights,
-        whole_paragraphs: bool,
+        habits: Habits,
         settings: Settings = SETTINGS,
     ) -> None:
         self.lexicon, self.builtin = lexicon, BuiltinAnalyzer(lexicon)
         self.options = LatticeOptions()
         self._analyzer: Analyzer = self.builtin
         self._usage, self._weights, self._settings = usage, weights, settings
-        self._whole_paragraphs = whole_paragraphs
+        self._habits = habits
         self._encoder = Encoder(lexicon, usage, weights.labels, settings)
         self._crf = weights.kernel(settings)
         labels = zip(weights.labels.labels, weights.labels.hints, strict=True)
@@ -85,7 +93,7 @@ class Segmenter:
         return train_segmenter(sentences, analyses)[0]
 
     def to_section(self) -> Section:
-        meta = {"version": _VERSION, "whole_paragraphs": self._whole_paragraphs}
+        meta = {"version": _VERSION, **self._habits._asdict()}
         parts = {
             "lexicon": self.lexicon.to_section(),
             "usage": self._usage.to_section(),
@@ -100,7 +108,7 @@ class Segmenter:
             Lexicon.from_section(section.parts["lexicon"]),
             Usage.from_section(section.parts["usage"]),
             Weights.from_section(section.parts["weights"]),
-            bool(section.meta["whole_paragraphs"]),
+            Habits(*(bool(section.meta[name]) for name in Habits._fields)),
             settings,
         )
 
@@ -112,7 +120,11 @@ class Segmenter:
         return other
 
     def split(self, line: str, offset: int, mode: Mode) -> list[Sentence]:
-        return split_line(line, offset, mode, self._whole_paragraphs)
+        sentences = split_line(line, offset, mode, self._habits.whole_paragraphs)
+        if mode == "treebank" and self._habits.parts_times:
+            for sentence in sentences:
+                sentence.words = with_times_parted(sentence.words)
+        return sentences
 
     def lattice(
         self, sentence: Sentence, analyses: Sequence[Sequence[Analysis]] | None = None

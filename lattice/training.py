@@ -19,11 +19,12 @@ from shabaka.lattice.labels import Label, LabelSet
 from shabaka.lattice.lattice import Lattice
 from shabaka.lattice.lexicon import Lexicon, Observation
 from shabaka.lattice.normalization import clean
-from shabaka.lattice.segmenter import Segmenter
+from shabaka.lattice.segmenter import Habits, Segmenter
 from shabaka.lattice.sentences import run_on_share
 from shabaka.lattice.settings import SETTINGS, Settings
 from shabaka.lattice.tagging import predicted, token_analysis
 from shabaka.lattice.templates import template_table
+from shabaka.lattice.times import parts_times
 from shabaka.lattice.usage import Usage
 from shabaka.lattice.weights import Weights
 from shabaka.parser_ext import crf
@@ -86,9 +87,9 @@ def train_segmenter(
             for i, row in zip(run, found, strict=True):
                 arcs = zip(tagged[i].arcs, row, strict=True)
                 tagged[i] = Lattice([predicted(arc, labels, label) for arc, label in arcs])
-    whole_paragraphs = run_on_share(sentences) > settings.run_on_share
+    habits = Habits(run_on_share(sentences) > settings.run_on_share, parts_times(sentences))
     lexicon = Lexicon.learn(everything.items())
-    return Segmenter(lexicon, usage, mean.rounded(settings), whole_paragraphs, settings), tagged
+    return Segmenter(lexicon, usage, mean.rounded(settings), habits, settings), tagged
 
 
 def _observe(sentence: Sentence) -> list[Observation | None]:

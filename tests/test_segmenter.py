@@ -157,6 +157,20 @@ def test_treebank_mode_follows_the_treebank(segmenter):
     assert len(paragraphs.split("جاء زيد. ذهب عمرو.", 0, "treebank")) == 1
 
 
+def test_treebank_mode_parts_times_if_the_treebank_does(segmenter):
+    def spans(trained, mode):
+        words = trained.split("في 10:30.", 4, mode)[0].words
+        return [
+            (word.tokens[0].start, word.tokens[0].end, word.space_after) for word in words[1:-1]
+        ]
+
+    sentence = gold("وصل 8 : 15")
+    sentence.words[1].space_after = sentence.words[2].space_after = False
+    parting = Segmenter.from_section(Segmenter.train([sentence]).to_section())
+    assert spans(parting, "treebank") == [(7, 9, False), (9, 10, False), (10, 12, False)]
+    assert spans(parting, "sentences") == spans(segmenter, "treebank") == [(7, 12, False)]
+
+
 def test_training_is_repeatable_and_survives_storage(segmenter):
     again = Segmenter.from_section(Segmenter.train(map(gold, TREEBANK)).to_section())
     (sentence,) = segmenter.split("وبيتها لكتابهم بسرعته", 0, "line")
