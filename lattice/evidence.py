@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
@@ -51,7 +52,7 @@ def attributes(analysis: Analysis) -> Outside:
     best = analysis.readings[0]
     tags = sorted({_base_tag(each, analysis.base) for each in analysis.readings})
     return Outside(
-        str(int(min(-best.score, 8))),
+        str(math.ceil(min(-best.score, 8))),
         _base_tag(best, analysis.base),
         " ".join(tags),
         " ".join(sorted(_parts(best.feats))),

@@ -44,6 +44,8 @@ class Settings:
     # A small treebank is passed over until this many words have been seen, or this often.
     least_words: int = 20_000
     most_epochs: int = 30
+    # A treebank of fewer words is also seen through its whole lexicon.
+    tiny_words: int = 1_000
     # The weight of the loss without transitions, which keeps the right label in the beam.
     local_weight: float = 0.2
     # A feature must occur this often on right tokens, or this often on any.

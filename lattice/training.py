@@ -69,14 +69,19 @@ def train_segmenter(
     runs: list[list[int]] = [[] for _ in range(min(settings.folds, -(-len(full) // size)))]
     for position, i in enumerate(full):
         runs[position // size % len(runs)].append(i)
-    folds = []
+    lexicon = Lexicon.learn(everything.items())
+    # A tiny treebank's folds share too few words to show what a seen word is worth.
+    also = [lexicon] if everything.total() < settings.tiny_words else []
+    folds: list[list[_Example]] = []
     for run in runs:
-        lexicon = Lexicon.learn((everything - _count(observed[i] for i in run)).items())
-        fold = _Fold(lexicon, Encoder(lexicon, usage, labels, settings))
-        for i in run:
-            given = analyses[i] if analyses else None
-            fold.add(sentences[i], observed[i], [numbers[each] for each in gold[i]], given, i)
-        folds.append(fold.examples)
+        folds.append([])
+        rest = Lexicon.learn((everything - _count(observed[i] for i in run)).items())
+        for known in (rest, *also):
+            fold = _Fold(known, Encoder(known, usage, labels, settings))
+            for i in run:
+                given = analyses[i] if analyses else None
+                fold.add(sentences[i], observed[i], [numbers[each] for each in gold[i]], given, i)
+            folds[-1] += fold.examples
     encoder = fold.encoder
     mean = Weights.zeros(labels, _common_features(folds, encoder))
     tagged = [Lattice.from_sentence(sentence) for sentence in sentences]
@@ -84,11 +89,10 @@ def train_segmenter(
         fitted = pool.map(partial(_fit, folds, mean.keys, encoder), range(len(folds)))
         for run, (weights, found) in zip(runs, fitted, strict=True):
             np.add(mean.values, weights.values / len(folds), out=mean.values)
-            for i, row in zip(run, found, strict=True):
+            for i, row in zip(run, found[: len(run)], strict=True):
                 arcs = zip(tagged[i].arcs, row, strict=True)
                 tagged[i] = Lattice([predicted(arc, labels, label) for arc, label in arcs])
     habits = Habits(run_on_share(sentences) > settings.run_on_share, parts_times(sentences))
-    lexicon = Lexicon.learn(everything.items())
     return Segmenter(lexicon, usage, mean.rounded(settings), habits, settings), tagged
 
 
