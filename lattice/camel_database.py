@@ -48,7 +48,7 @@ def installed_database() -> Path:
 def load_database(path: FilePath | None = None) -> Database:
     """Read a database file, or the one in a folder, or by default the installed one."""
     if find_spec("camel_tools") is None:
-        raise InputError("CAMeL Tools is not installed; run: pip install 'shabaka[camel]'")
+        raise InputError("CAMeL Tools is not installed; run: pip install 'camel-tools==1.6.*'")
     from camel_tools.morphology.errors import DatabaseParseError
 
     file = installed_database() if path is None else Path(path).expanduser()

@@ -122,7 +122,7 @@ def test_the_installed_database_is_found(tmp_path, is_moved):
 
 def test_a_missing_package_gets_its_command(monkeypatch):
     monkeypatch.setattr(camel_database, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"pip install 'shabaka\[camel\]'"):
+    with pytest.raises(InputError, match="pip install 'camel-tools"):
         CamelAnalyzer()
 
 
