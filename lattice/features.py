@@ -23,7 +23,7 @@ _THIRD_LAM = ARTICLE + "ل"
 # A host with this many bits in its count has no need of its letters.
 _COMMON = 6
 _TRIGRAMS = 8
-_HOST_CACHE = 50_000
+_HOST_CACHE = 100_000
 _NO_SPELLINGS: dict[str, int] = {}
 # Hosts that decide the case of a pronoun by themselves.
 _CLOSED = ("ADP", "SCONJ", "CCONJ", "PART", "IN", "PRT")

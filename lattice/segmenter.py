@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import math
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -34,6 +34,8 @@ from shabaka.treebank.sentence import Role, Sentence, Word
 _VERSION = 3
 # An unpruned lattice keeps even an analysis whose posterior is too small for a float.
 _LEAST_PROBABILITY = 1e-30
+# `Arc._make` without its Python frame, which the loop over tokens would feel.
+_new_arc = partial(tuple.__new__, Arc)
 
 
 # The fields of an arc that its analysis fixes: form, start, end, role and spelling.
@@ -232,7 +234,7 @@ class Segmenter:
             if analyses[index].readings and role is Role.BASE:
                 reading = self._reading(word, index, label)
             fields = (node, node + 1, form, 0.0, number, start, end, role, None)
-            arcs.append(Arc._make(fields + self._predictions[label] + (spelling, reading)))
+            arcs.append(_new_arc(fields + self._predictions[label] + (spelling, reading)))
             row, node = row + 1, node + 1
         return arcs
 
