@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 from itertools import accumulate
 from typing import NamedTuple
@@ -81,6 +81,7 @@ class Segmenter:
         labels = zip(weights.labels.labels, weights.labels.hints, strict=True)
         self._predictions = [(each.upos, each.xpos, each.feats, hint) for each, hint in labels]
         self._word_type = lru_cache(settings.cache_size)(self._analyze)
+        self._given: Callable[[tuple[Analysis, ...], tuple[float, ...]], Rows]
         self._given = lru_cache(settings.cache_size)(self._encode_given)
 
     @classmethod
