@@ -81,8 +81,7 @@ class Segmenter:
         labels = zip(weights.labels.labels, weights.labels.hints, strict=True)
         self._predictions = [(each.upos, each.xpos, each.feats, hint) for each, hint in labels]
         self._word_type = lru_cache(settings.cache_size)(self._analyze)
-        self._given: Callable[[tuple[Analysis, ...], tuple[float, ...]], Rows]
-        self._given = lru_cache(settings.cache_size)(self._encode_given)
+        self._given: Callable[..., Rows] = lru_cache(settings.cache_size)(self._encode_given)
 
     @classmethod
     def train(
