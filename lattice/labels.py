@@ -55,9 +55,14 @@ class Label(NamedTuple):
 
     @property
     def coarse(self) -> str:
+        return "-".join([self.hint, *self.values(_CASE)])
+
+    @property
+    def hint(self) -> str:
+        """Without the case, which would split the grammar's words three ways and cost accuracy."""
         # PADT's names are X, and it marks as foreign those that its analyzer knew.
         foreign = ["Foreign"] * (("Foreign", "Yes") in self.feats)
-        return "-".join([self.tag, *self.values((*_STATE, *_CASE, *_VOICE)), *foreign])
+        return "-".join([self.tag, *self.values((*_STATE, *_VOICE)), *foreign])
 
     @property
     def simple_parts(self) -> list[str]:
@@ -164,10 +169,10 @@ def _nearest(label: Label, labels: Sequence[Label]) -> int:
 
 def _hints(labels: Sequence[Label], counts: Counter[Label], settings: Settings) -> list[str]:
     room = max(settings.most_hints - len({label.tag for label in labels}), 0)
-    totals = _totals(([each.coarse], counts[each]) for each in labels if each.coarse != each.tag)
+    totals = _totals(([each.hint], counts[each]) for each in labels if each.hint != each.tag)
     floor = counts.total() * settings.least_hint_share
     kept = {hint for hint, count in totals.most_common(room) if count >= floor}
-    return [label.coarse if label.coarse in kept else label.tag for label in labels]
+    return [label.hint if label.hint in kept else label.tag for label in labels]
 
 
 def _parts(labels: Sequence[Label], counts: Counter[Label], settings: Settings) -> list[str]:

@@ -63,17 +63,21 @@ def paths(segmenter, text, analyses=None):
     return found
 
 
+def labels(arcs):
+    return ["-".join([arc.hint, *(value for _, value in arc.feats)]) for arc in arcs]
+
+
 @pytest.fixture(scope="module")
 def segmenter():
     return Segmenter.train(map(gold, TREEBANK))
 
 
 def test_context_decides_tags_and_features(segmenter):
-    def hints(text):
-        return [arc.hint for arc in segmenter.lattice(words(segmenter, text)).best_path()]
+    def best(text):
+        return labels(segmenter.lattice(words(segmenter, text)).best_path())
 
-    assert hints("ذهب الوزير إلى الولد") == ["VERB", "NOUN-Nom", "ADP", "NOUN-Gen"]
-    assert hints("كتاب من ذهب") == ["NOUN-Nom", "ADP", "NOUN-Gen"]
+    assert best("ذهب الوزير إلى الولد") == ["VERB", "NOUN-Nom", "ADP", "NOUN-Gen"]
+    assert best("كتاب من ذهب") == ["NOUN-Nom", "ADP", "NOUN-Gen"]
 
 
 def test_tokens_get_predictions_in_either_spelling(segmenter):
@@ -165,7 +169,7 @@ def test_tagging_keeps_the_arcs(segmenter):
     ]
     tagged = segmenter.tag(Lattice(arcs))
     assert [arc[:9] for arc in tagged.arcs] == [arc[:9] for arc in arcs]
-    assert [arc.hint for arc in tagged.best_path()] == ["NOUN-Nom", "ADP", "NOUN-Gen"]
+    assert labels(tagged.best_path()) == ["NOUN-Nom", "ADP", "NOUN-Gen"]
     assert all(arc.upos for arc in tagged.arcs)
     assert segmenter.tag(Lattice([])) == Lattice([])
 
@@ -187,7 +191,7 @@ def test_jackknifed_tags_come_from_models_that_never_saw_the_sentence():
     sentences = [*map(gold, TREEBANK), Sentence([]), gold("آه/INTJ آه/INTJ")]
     _, tagged = train_segmenter(sentences)
     assert [len(each.arcs) for each in tagged] == [len(each.tokens) for each in sentences]
-    assert [arc.hint for arc in tagged[0].arcs] == ["VERB", "NOUN-Nom", "ADP", "NOUN-Gen"]
+    assert labels(tagged[0].arcs) == ["VERB", "NOUN-Nom", "ADP", "NOUN-Gen"]
     assert "INTJ" not in [arc.upos for arc in tagged[-1].arcs]
 
 
@@ -201,7 +205,7 @@ def test_threads_change_nothing():
 def test_rare_labels_give_way_to_the_nearest():
     trained, _ = train_segmenter(map(gold, TREEBANK), settings=Settings(most_labels=3))
     lattice = trained.lattice(words(trained, "وهذا كتابه في المدرسة"))
-    assert {arc.hint for arc in lattice.arcs} <= {"NOUN-Nom", "NOUN-Gen", "ADP"}
+    assert set(labels(lattice.arcs)) <= {"NOUN-Nom", "NOUN-Gen", "ADP"}
 
 
 @pytest.mark.parametrize("name", ["patb/with-vowel", "catib.conllx", "spmrl.ptb"])
