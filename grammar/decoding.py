@@ -112,7 +112,7 @@ class ChartParser:
         terminals = np.frombuffer(
             b"".join([self._terminal(a.form, a.hint) for a in arcs]), np.int32
         )
-        weights = np.array([arc.weight * settings.arc_scale + settings.token_bonus for arc in arcs])
+        weights = np.array([arc.weight * settings.arc_scale for arc in arcs])
         weights = weights.clip(-kernels.MAX_WEIGHT, kernels.MAX_WEIGHT)
         passes = self.grammar.passes
         thresholds = [settings.chart_threshold] + [settings.pass_threshold] * len(passes.pruning)

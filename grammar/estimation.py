@@ -74,8 +74,8 @@ class Estimator:
             cycles,
             [self._level(cycle, totals[self.first_tag :]) for cycle in [*pruning, cycles]],
             np.concatenate(totals).astype(np.float32),
-            self.emissions,
-            self.weights.values,
+            np.minimum(self.emissions, np.finfo(np.float16).max).astype(np.float16),
+            self.weights.values.astype(np.float16),
             self.priors.values,
         )
 

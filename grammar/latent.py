@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,8 +59,9 @@ class LatentGrammar:
     cycles: int
     levels: list[Level]  # coarse to fine, the last being the grammar itself
     totals: NDArray[np.float32]  # the expected count of every substate of every symbol
-    emissions: NDArray[np.float32]  # by entry: P(substate | tag, word) / P(substate | tag)
-    weights: NDArray[np.float32]  # of the guess at the same ratio, by feature
+    # These two are most of a model's size, and need little precision.
+    emissions: NDArray[np.float16]  # by entry: P(substate | tag, word) / P(substate | tag)
+    weights: NDArray[np.float16]  # of the guess at the same ratio, by feature
     priors: NDArray[np.float32]  # P(substate | tag)
 
     @property
@@ -73,10 +75,10 @@ class LatentGrammar:
             tags,
             self.substates[backbone.first_tag :],
             lexicon.vocabulary.entry_totals,
-            self.emissions,
+            self.emissions.astype(np.float32),
             lexicon.feature_rows,
             lexicon.feature_totals,
-            self.weights,
+            self.weights.astype(np.float32),
             self.priors,
         )
 
@@ -92,8 +94,13 @@ class LatentGrammar:
         return cls(
             section.meta["cycles"],
             [Level.from_section(part) for part in section.parts.values()],
-            *(section.array(name, np.float32) for name in _ARRAYS),
+            **{name: section.array(name, kind) for name, kind in _ARRAYS.items()},
         )
 
 
-_ARRAYS = ("totals", "emissions", "weights", "priors")
+_ARRAYS: dict[str, type[Any]] = {
+    "totals": np.float32,
+    "emissions": np.float16,
+    "weights": np.float16,
+    "priors": np.float32,
+}

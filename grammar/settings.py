@@ -60,9 +60,8 @@ class SearchSettings:
     # A failed search is run again with every rule, and the thresholds multiplied by this.
     widening: float = 0.01
 
-    # An arc scores its weight times `arc_scale`, plus `token_bonus`.
-    arc_scale: float = 1
-    token_bonus: float = 0
+    # Multiplies the arcs' weights. A bonus or penalty for each token only lost accuracy.
+    arc_scale: float = 2
     # The last pruning pass overfits less, and votes in decoding as this much of a grammar.
     pruning_weight: float = 0.3
     # How much the path's log posterior counts in decoding, beside those of the rules.

@@ -14,8 +14,8 @@ from shabaka.parser_ext import kernels
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 # A shard has counts of its own, and summing them must cost little beside making them.
-_NODES_IN_SHARD = 70_000
-_MOST_SHARDS = 32
+_NODES_IN_SHARD = 40_000
+_MOST_SHARDS = 16
 
 
 class TrainingSet:

@@ -166,7 +166,9 @@ def test_400_tokens_neither_underflow_nor_overflow(weight):
     assert parse.fallbacks == []
     assert len(parse.candidates[0].tree.leaves()) == 400
     # Far outside the range of a float, with or without the weights.
-    assert -2000 < parser.workspace().log_scores[-1] - 400 * weight < -110
+    assert (
+        -2000 < parser.workspace().log_scores[-1] - 400 * weight * parser.settings.arc_scale < -110
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))

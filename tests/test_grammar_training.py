@@ -221,7 +221,7 @@ def test_exported_rules_and_words_are_distributions():
         tag, _, values = line.split(" ", 2)
         for substate, value in enumerate(values.strip("[]").split(", ")):
             totals[f"{tag}_{substate}"] += float(value)
-    assert list(totals.values()) == pytest.approx([1] * len(totals), abs=1e-4)
+    assert list(totals.values()) == pytest.approx([1] * len(totals), abs=1e-3)
     assert children <= totals.keys()
     assert {"ROOT_0", "x^g_0", "x_0", "A+B+x^g_0"} <= totals.keys()
 

@@ -177,7 +177,7 @@ def test_tagging_keeps_the_arcs(segmenter):
 def test_unmarked_clitics_are_tagged_as_clitics(segmenter):
     sentence = gold(TREEBANK[2])
     loose = segmenter.tag(Lattice.from_tokens([token.form for token in sentence.tokens]))
-    assert [arc.hint for arc in loose.arcs] == ["CCONJ", "DET", "NOUN-Nom", "PRON-Gen"]
+    assert labels(loose.arcs) == ["CCONJ", "DET", "NOUN-Nom", "PRON-Gen"]
     assert [arc.word for arc in loose.arcs] == [0, 1, 2, 3]
 
 

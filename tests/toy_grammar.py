@@ -16,7 +16,9 @@ from shabaka.treebank.tree import Tree
 
 WORDS = {"x": ["ab", "abs", "cab", "b"], "y": ["b", "bed", "cod", "dab"]}
 FORMS = ["ab", "b", "bed", "cod", "unseen", "cabs"]
-EXACT = SearchSettings(chart_threshold=0, pass_threshold=0, tag_threshold=0, rare_rule_share=0)
+EXACT = SearchSettings(
+    chart_threshold=0, pass_threshold=0, tag_threshold=0, rare_rule_share=0, arc_scale=1
+)
 
 
 def random_tree(random, depth=2):
