@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-SHABAKA = [sys.executable, "-m", "shabaka"]
+# With -P the installed package runs, not the source in the working folder.
+SHABAKA = [sys.executable, "-P", "-m", "shabaka"]
 
 
 class Cost(NamedTuple):
@@ -28,5 +29,5 @@ def measure(command: Sequence[object], log: Path) -> Cost:
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
     if status:
-        sys.exit(f"the command failed; see {log}")
+        sys.exit(f"the command failed:\n{log.read_text()}")
     return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)

@@ -36,6 +36,8 @@ _CONNECTIVES = _folded("إلى حتى أو حيث عندما حين أي تقر�
 def reader_ends(words: Sequence[Word]) -> Iterator[int]:
     """The index of each word but the first that starts a sentence."""
     forms = [clean(word.form) for word in words]
+    if _FINAL_MARKS.isdisjoint(forms[:-1]):
+        return
     closes, inside_aside = _pair_brackets(forms, words)
     last_content = next((i for i in reversed(range(len(forms))) if _has_content(forms[i])), 0)
     has_letters = False

@@ -3,19 +3,20 @@
 Fitting their analyses to a treebank is the job of `normalizer`.
 """
 
+import re
 import unicodedata
 
 import regex
 
 from shabaka.treebank.arabic import is_arabic, normalize_alif, strip_diacritics
 
-_PLAIN = regex.compile("[\u0621-\u063a\u0641-\u064a]+")
+_PLAIN = re.compile("[\u0621-\u063a\u0641-\u064a]+")
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector} ]")
 _DIRECTION_MARKS = regex.compile(r"[\p{Bidi_Control}\xad\u2060\ufeff]")
 _LETTER_VARIANTS = str.maketrans("کڪیٱھہ", "ككياهه")
 # Whole phrases in one character, which would expand to several words.
 PHRASE_LIGATURES = "\ufdfa\ufdfb\ufdfd"
-_PRESENTATION_FORM = regex.compile("[\ufb50-\ufdf9\ufe70-\ufefc]")
+_PRESENTATION_FORM = re.compile("[\ufb50-\ufdf9\ufe70-\ufefc]")
 # Unicode normalization takes quadratic time on a run of marks, and no word is this long.
 _LONGEST_CLEANED = 300
 
@@ -26,7 +27,7 @@ def clean(word: str) -> str:
     >>> clean("ﻭَکِتـــابُهُ") == "وكتابه"
     True
     """
-    if _PLAIN.fullmatch(word) or len(word) > _LONGEST_CLEANED:
+    if _PLAIN.fullmatch(word) or word.isascii() or len(word) > _LONGEST_CLEANED:
         return word
     if not (is_arabic(word) or _PRESENTATION_FORM.search(word)):
         # Joiners stay: they hold emoji together.

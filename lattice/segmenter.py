@@ -264,11 +264,9 @@ class Segmenter:
             path = tuple([Piece(arc.form, arc.start, arc.end, arc.role) for arc in chain])
             tokens.update(zip(path, chain, strict=True))
             paths.append((path, probability))
-        is_weighted = self.options.weights != "unweighted"
+        scale = float(self.options.weights != "unweighted")
         return [
-            tokens[piece]._replace(
-                source=node + source, target=node + target, weight=weight if is_weighted else 0.0
-            )
+            _new_arc((node + source, node + target, piece.form, weight * scale, *tokens[piece][4:]))
             for source, target, piece, weight in word_arcs(paths)
         ]
 

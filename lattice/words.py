@@ -46,11 +46,13 @@ def split_words(line: str, offset: int) -> list[Word]:
     """
     words: list[Word] = []
     previous_end = -1
-    for match in _WORD.finditer(line, int(line.startswith("\ufeff"))):
-        if match["visible"]:
-            start, end = match.span()
+    # A match is far too short to be worth releasing the GIL for.
+    for match in _WORD.finditer(line, int(line.startswith("\ufeff")), concurrent=False):
+        start, end = match.span()
+        if start < end and match.start("visible") >= 0:
+            form = line[start:end]
             if start == previous_end:
                 words[-1].space_after = False
-            words.append(Word(match[0], [Token(clean(match[0]), offset + start, offset + end)]))
+            words.append(Word(form, [Token(clean(form), offset + start, offset + end)]))
             previous_end = end
     return words

@@ -46,6 +46,22 @@ cdef cppclass Search:
     vector[float] scratch
 
 
+cdef inline int first_largest(const float *values, int count) noexcept nogil:
+    # Four running maxima, since each comparison would otherwise wait for the last.
+    cdef float largest[4]
+    cdef int i, k
+    for k in range(4):
+        largest[k] = values[count - 1 - min(k, count - 1)]
+    for i in range(count // 4):
+        for k in range(4):
+            largest[k] = max(largest[k], values[4 * i + k])
+    largest[0] = max(largest[0], largest[1], largest[2], largest[3])
+    for i in range(count):
+        if values[i] == largest[0]:
+            return i
+    return 0
+
+
 def scatter(const uint8_t[::1] gaps, const int8_t[::1] steps, float size, float[::1] weights):
     cdef Py_ssize_t i, place = 0
     if gaps.shape[0] != steps.shape[0] or np.sum(gaps, dtype=np.intp) >= weights.shape[0]:
@@ -270,8 +286,8 @@ cdef class Crf:
         cdef const int32_t *nodes = &self.nodes[0, 0]
         cdef const int32_t *leaves = &self.leaves[0]
         cdef int spare = (token.feature_end - token.feature_start) % 4
-        cdef int i, part, label, top = 0, parts = self.parts, start = search.states.size()
-        cdef float best = -INFINITY, floor
+        cdef int i, part, label, top, parts = self.parts, start = search.states.size()
+        cdef float best, floor
         cdef bint has_answer = token.answer < 0
         for part in range(parts):
             by_part[part] = 0
@@ -296,8 +312,8 @@ cdef class Crf:
         weights = &self.weights[self.biases]
         for label in range(self.labels):
             by_label[label] = by_node[leaves[label]] + weights[label]
-            if by_label[label] > best:
-                best, top = by_label[label], label
+        top = first_largest(by_label, self.labels)
+        best = by_label[top]
         search.states.push_back(State(top, by_label[top], 0, 0, 0))
         floor = best - self.label_beam if self.most_labels > 1 else INFINITY
         for label in range(self.labels):

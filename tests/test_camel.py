@@ -74,7 +74,7 @@ json.dump([analyzer.analyze(word) for word in json.load(sys.stdin)], sys.stdout)
 def run(script, home, *arguments, stdin="", **variables):
     environment = {key: value for key, value in os.environ.items() if key != "CAMELTOOLS_DATA"}
     environment |= {"HOME": str(home), "USERPROFILE": str(home), **variables}
-    command = [sys.executable, "-c", script, *map(str, arguments)]
+    command = [sys.executable, "-P", "-c", script, *map(str, arguments)]
     done = subprocess.run(command, input=stdin, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout

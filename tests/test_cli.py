@@ -154,7 +154,7 @@ def test_a_missing_stage_is_an_error(run, latin_model):
 
 def test_a_closed_pipe_ends_quietly(arabic_model, text):
     text.write_text(TEXT * 2000, "utf-8")
-    command = [sys.executable, "-m", "shabaka", "parse", "--model", arabic_model, text]
+    command = [sys.executable, "-P", "-m", "shabaka", "parse", "--model", arabic_model, text]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdout.readline().startswith(b"# sent_id")
         process.stdout.close()
@@ -162,7 +162,17 @@ def test_a_closed_pipe_ends_quietly(arabic_model, text):
 
 
 def test_given_tokens_import_no_slow_library(latin_model):
-    command = [sys.executable, "-X", "importtime", "-m", "shabaka", "parse", "--model", latin_model]
+    command = [
+        sys.executable,
+        "-P",
+        "-X",
+        "importtime",
+        "-m",
+        "shabaka",
+        "parse",
+        "--model",
+        latin_model,
+    ]
     command += ["--from", "tokens", "--to", "brackets"]
     done = subprocess.run(command, input="the cat falls .", capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
