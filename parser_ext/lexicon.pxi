@@ -111,6 +111,7 @@ cdef class SubstateScorer:
     cdef const int[:, ::1] feature_rows
     cdef const float[::1] emissions
     cdef const float[::1] weights
+    cdef const lanes* first_weight
     cdef const float[::1] priors
     # Where each tag begins in the three arrays above, in vectors.
     cdef vector[size_t] emission_starts, weight_starts, prior_starts
@@ -154,6 +155,7 @@ cdef class SubstateScorer:
         )
         self.tags, self.substates, self.feature_rows = tags, substates, feature_rows
         self.emissions, self.weights, self.priors = emissions, weights, priors
+        self.first_weight = <const lanes*>&weights[0] if weights.shape[0] else NULL
 
     cdef const float* ratios(
         self, int tag, int row, const Terminal* terminal, lanes* scratch
@@ -170,7 +172,7 @@ cdef class SubstateScorer:
         softmax_ratios(
             rows,
             count,
-            <const lanes*>&self.weights[0] + self.weight_starts[tag],
+            self.first_weight + self.weight_starts[tag],
             &self.priors[self.prior_starts[tag] * LANE_COUNT],
             width,
             scratch,

@@ -22,6 +22,12 @@ cdef void softmax_ratios(
             ratios[k] *= splat(1 / total)
 
 
+@cython.boundscheck(False)
+cdef inline const lanes* rows_of(const float[:, ::1] weights) noexcept nogil:
+    """There may be none: a rare tag has no feature."""
+    return <const lanes*>&weights[0, 0]
+
+
 cdef int check_softmax(
     const int[:, ::1] examples,
     const float[::1] prior,
@@ -50,7 +56,7 @@ def predict_softmax(
             softmax_ratios(
                 &examples[i, 0],
                 examples.shape[1],
-                <const lanes*>&weights[0, 0],
+                rows_of(weights),
                 &prior[0],
                 prior.shape[0] // LANE_COUNT,
                 <lanes*>&ratios[i, 0],
@@ -69,7 +75,7 @@ def fit_softmax(
     cdef lanes gradient[MOST_VECTORS]
     cdef vector[float] squares
     cdef const lanes* target
-    cdef lanes* rows
+    cdef lanes* rows = <lanes*>rows_of(weights)
     cdef lanes total
     cdef float square, step_size
     cdef int step, i, k, row, width = prior.shape[0] // LANE_COUNT
@@ -78,7 +84,7 @@ def fit_softmax(
     squares.resize(weights.shape[0], damping)
     with nogil:
         for step in range(order.shape[0]):
-            i, rows = order[step], <lanes*>&weights[0, 0]
+            i = order[step]
             softmax_ratios(&examples[i, 0], examples.shape[1], rows, &prior[0], width, gradient)
             target = <const lanes*>&targets[i, 0]
             total = splat(0)
