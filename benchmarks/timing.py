@@ -16,7 +16,7 @@ SHABAKA = [sys.executable, "-P", "-m", "shabaka"]
 class Cost(NamedTuple):
     seconds: float
     cpu_seconds: float
-    megabytes: float
+    megabytes: float  # never below the size of the benchmark's own process
 
 
 def measure(command: Sequence[object], log: Path) -> Cost:
