@@ -12,7 +12,7 @@ from shabaka.grammar.backbone import Backbone
 from shabaka.grammar.lexicon import Lexicon
 from shabaka.grammar.substate_table import aligned
 from shabaka.parser_ext import kernels
-from shabaka.storage.section import Section
+from shabaka.storage.section import Section, numbered
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class LatentGrammar:
         return Section(
             {"cycles": self.cycles},
             {name: getattr(self, name) for name in _ARRAYS},
-            {str(number): level.to_section() for number, level in enumerate(self.levels)},
+            numbered(level.to_section() for level in self.levels),
         )
 
     @classmethod
@@ -104,3 +104,11 @@ _ARRAYS: dict[str, type[Any]] = {
     "weights": np.float16,
     "priors": np.float32,
 }
+
+
+def pack_grammars(grammars: list[LatentGrammar]) -> Section:
+    return Section(parts=numbered(grammar.to_section() for grammar in grammars))
+
+
+def unpack_grammars(section: Section) -> list[LatentGrammar]:
+    return [LatentGrammar.from_section(part) for part in section.parts.values()]

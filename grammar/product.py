@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shabaka.grammar.backbone import NO_CHILD, Backbone
-from shabaka.grammar.latent import LatentGrammar
+from shabaka.grammar.latent import LatentGrammar, pack_grammars, unpack_grammars
 from shabaka.grammar.lexicon import Lexicon
 from shabaka.grammar.preparation import Preparation
 from shabaka.grammar.word_features import hinted
@@ -69,23 +69,20 @@ class Grammar:
         )
 
     def to_section(self) -> Section:
-        factors = {str(number): factor.to_section() for number, factor in enumerate(self.factors)}
         return Section(
             {"preparation": self.preparation.to_json()},
             {"rule_counts": self.rule_counts},
             {
                 "backbone": self.backbone.to_section(),
                 "lexicon": self.lexicon.to_section(),
-                "factors": Section(parts=factors),
+                "factors": pack_grammars(self.factors),
             },
         )
 
     @classmethod
     def from_section(cls, section: Section) -> Grammar:
         backbone = Backbone.from_section(section.parts["backbone"])
-        factors = [
-            LatentGrammar.from_section(part) for part in section.parts["factors"].parts.values()
-        ]
+        factors = unpack_grammars(section.parts["factors"])
         require(factors, "there is no grammar")
         grammar = cls(
             Preparation.from_json(section.meta["preparation"]),

@@ -17,7 +17,7 @@ from shabaka.grammar.corpus import Corpus
 from shabaka.grammar.counts import Counts
 from shabaka.grammar.estimation import Estimator
 from shabaka.grammar.history import Cycle
-from shabaka.grammar.latent import LatentGrammar
+from shabaka.grammar.latent import LatentGrammar, pack_grammars, unpack_grammars
 from shabaka.grammar.preparation import Preparation
 from shabaka.grammar.product import Grammar
 from shabaka.grammar.settings import TrainingSettings
@@ -43,15 +43,14 @@ class _State:
     history: list[Cycle] = field(default_factory=list)
 
     def to_section(self) -> Section:
-        factors = {str(number): factor.to_section() for number, factor in enumerate(self.factors)}
-        parts = {"counts": self.counts.to_section(), "factors": Section(parts=factors)}
+        parts = {"counts": self.counts.to_section(), "factors": pack_grammars(self.factors)}
         return Section({"history": self.history}, parts=parts)
 
     @classmethod
     def from_section(cls, section: Section, corpus: Corpus) -> _State:
         return cls(
             Counts.from_section(section.parts["counts"], corpus.backbone),
-            [LatentGrammar.from_section(part) for part in section.parts["factors"].parts.values()],
+            unpack_grammars(section.parts["factors"]),
             [Cycle(*cycle) for cycle in section.meta["history"]],
         )
 

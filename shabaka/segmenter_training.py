@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,7 +14,7 @@ from shabaka.lattice.settings import SETTINGS
 from shabaka.lattice.step_names import LEXICAL_STEPS
 from shabaka.lattice.training import train_segmenter
 from shabaka.lattice.usage import Usage
-from shabaka.storage.checkpoint import Checkpoint
+from shabaka.storage.checkpoint import Checkpoint, digest
 from shabaka.storage.section import Section, pack_strings
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.files import read_lines
@@ -77,7 +76,7 @@ def train_or_resume(
     text = [line for path in options.unlabelled for line in read_lines(path, options.encoding)]
     checkpoint = None
     if checkpoint_path:
-        digests = map(_digest, ((each.words for each in sentences), analyses or (), text))
+        digests = map(digest, ((each.words for each in sentences), analyses or (), text))
         checkpoint = Checkpoint(checkpoint_path, *digests, SETTINGS)
         if resumed := checkpoint.load(Trained.from_section):
             return resumed
@@ -87,10 +86,3 @@ def train_or_resume(
     if checkpoint:
         checkpoint.save(trained.to_section())
     return trained
-
-
-def _digest(items: Iterable[object]) -> str:
-    digest = hashlib.sha256()
-    for item in items:
-        digest.update(repr(item).encode())
-    return digest.hexdigest()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -23,6 +22,7 @@ from shabaka.grammar.training import Dev, train_grammar
 from shabaka.lattice.lattice import Lattice
 from shabaka.model import Model
 from shabaka.parallel import ordered_map
+from shabaka.storage.checkpoint import digest
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.files import FilePath, file_name
 from shabaka.treebank.reading import Treebank
@@ -159,4 +159,4 @@ def _dev(gold: list[Tree], lattices: list[Lattice], threads: int) -> Dev:
         parses = ordered_map(ChartParser(grammar).parse, lattices, threads)
         return score_brackets(gold, (parse.candidates[0].tree for parse in parses)).f1
 
-    return Dev(bracket_f1, hashlib.sha256(repr(gold).encode()).hexdigest())
+    return Dev(bracket_f1, digest(gold))

@@ -1,11 +1,19 @@
 """Checkpoints, which only the run that made them may resume."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from shabaka.storage.model_file import Loaded, read_model, write_model
 from shabaka.storage.section import ModelError, Section
+
+
+def digest(items: Iterable[object]) -> str:
+    """A short stand-in for the items' `repr`s."""
+    state = hashlib.sha256()
+    for item in items:
+        state.update(repr(item).encode() + b"\0")
+    return state.hexdigest()
 
 
 class Checkpoint:
@@ -13,7 +21,7 @@ class Checkpoint:
 
     def __init__(self, path: Path, *inputs: object) -> None:
         self.path = path
-        self.identity = hashlib.sha256(repr(inputs).encode()).hexdigest()
+        self.identity = digest(inputs)
 
     def save(self, state: Section) -> None:
         write_model(self.path, Section({"identity": self.identity}, parts={"state": state}))

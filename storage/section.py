@@ -58,6 +58,11 @@ class Section:
         return strings
 
 
+def numbered(sections: Iterable[Section]) -> dict[str, Section]:
+    """A list as the parts of a section, which keep their order when they are read."""
+    return {str(number): section for number, section in enumerate(sections)}
+
+
 def pack_strings(strings: Iterable[str]) -> NDArray[np.uint8]:
     text = json.dumps(list(strings), ensure_ascii=False, separators=(",", ":"))
     return np.frombuffer(text.encode(), np.uint8)
