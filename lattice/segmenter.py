@@ -25,6 +25,7 @@ from shabaka.lattice.tagging import (
     predicted,
     token_analysis,
     with_clitics_joined,
+    with_plain_forms,
     word_routes,
 )
 from shabaka.lattice.times import with_times_parted
@@ -179,7 +180,7 @@ class Segmenter:
 
     def tag(self, lattice: Lattice) -> Lattice:
         """The same arcs and weights, each with its predicted tag, features and hint."""
-        arcs = with_clitics_joined(lattice.arcs)
+        arcs = with_plain_forms(with_clitics_joined(lattice.arcs))
         words = list(word_routes(arcs))
         if not words:
             return Lattice([])

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,12 +11,16 @@ from shabaka.lattice.analysis import Analysis
 from shabaka.lattice.labels import LabelSet
 from shabaka.lattice.lattice import Arc
 from shabaka.lattice.normalization import clean, is_plain
+from shabaka.treebank.arabic import is_arabic
 from shabaka.treebank.clitics import PARTICLES, PREPOSITIONS, PRONOUNS, infer_roles
 from shabaka.treebank.forms import fixed_tags
 from shabaka.treebank.sentence import Role, Token
 
 # These pronouns are more often words of their own.
 _ALSO_WORDS = ("ك", "كما")
+_LETTERS = re.compile(r"[^\W_]+")
+# A letter that is no word or clitic, and is common as an abbreviation.
+_INITIAL = "د"
 
 
 class Route(NamedTuple):
@@ -66,6 +71,21 @@ def with_clitics_joined(arcs: Sequence[Arc]) -> list[Arc]:
         roles = infer_roles(forms[start:end], [None] * (end - start))
         joined += [arcs[i]._replace(word=word, role=role) for i, role in enumerate(roles, start)]
     return joined
+
+
+def with_plain_forms(arcs: Iterable[Arc]) -> list[Arc]:
+    """An Arabic token with a hyphen or dot stands for its first word, or for an initial.
+
+    The CRF has seen such marks only in punctuation.
+    """
+    return [arc._replace(form=_first_word(arc.form)) for arc in arcs]
+
+
+def _first_word(form: str) -> str:
+    parts = _LETTERS.findall(clean(form))
+    if not is_arabic(form) or parts == [clean(form)] or fixed_tags(form):
+        return form
+    return next((part for part in parts if len(part) > 1 and is_arabic(part)), _INITIAL)
 
 
 def _is_joined(form: str, following: str) -> bool:

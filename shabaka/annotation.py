@@ -119,6 +119,8 @@ def gold_view(treebank: Treebank, scheme: Scheme, patb_tags: bool = False) -> li
             "or use --scheme catib",
             Place(treebank.record["files"][0]),
         )
+    if scheme != treebank.kind:
+        treebank.require_convertible()
     view = []
     for sentence in (each for each in treebank.sentences if each.words):
         if treebank.kind != "brackets":

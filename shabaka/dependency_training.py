@@ -39,9 +39,8 @@ from shabaka.pipeline import Parser
 from shabaka.segmenter_training import train_or_resume
 from shabaka.storage.checkpoint import digest
 from shabaka.storage.section import Section, pack_strings
-from shabaka.training import Run, SegmenterOptions, is_arabic, new_record
+from shabaka.training import Run, SegmenterOptions, new_record
 from shabaka.training_sentences import TrainingSentences
-from shabaka.treebank.errors import InputError
 from shabaka.treebank.reading import Treebank, collector_paused
 from shabaka.treebank.sentence import Sentence, Token
 
@@ -180,7 +179,8 @@ def train_parser_model(
     The dev sentences have gold morphology if only gold is trained on, and else predicted.
     """
     scheme = options.scheme or ("ud" if treebank.kind == "ud" else "catib")
-    _check_treebank(treebank, options.condition)
+    if options.condition != "gold" or not treebank.sentences:
+        treebank.require_arabic("has a tagger; use --condition gold")
     tagged = None
     if options.condition != "gold":
         path = checkpoint and stage_path(checkpoint, "segmenter")
@@ -218,15 +218,4 @@ def train_parser_model(
         "needs_analyzer": needs_analyzer(spec, sentences),
         "dev_scores": scores,
     }
-    return Model(None, None, None, is_arabic(treebank), record, packed)
-
-
-def _check_treebank(treebank: Treebank, condition: Condition) -> None:
-    files = ", ".join(treebank.record["files"])
-    if not treebank.sentences:
-        raise InputError(f"{files}: there are no trees; give a treebank that has some")
-    if not is_arabic(treebank) and (treebank.kind == "brackets" or condition != "gold"):
-        raise InputError(
-            f"{files}: this is not Arabic, which the head rules and the tagger need; "
-            "give CoNLL files with --condition gold, or name the script with --script"
-        )
+    return Model(None, None, None, treebank.is_arabic, record, packed)

@@ -75,6 +75,7 @@ def evaluate(
     allow_differences: bool = False,
     train: FilePath | None = None,
     model: FilePath | None = None,
+    language: str | None = None,
 ) -> Evaluation:
     """Score a system against a gold standard. Each is a file, or sentences such as a parser's.
 
@@ -90,6 +91,7 @@ def evaluate(
         allow_differences,
         () if train is None else (train,),
         model,
+        ReadOptions(language=language),
     )
     return evaluate_systems(gold, [system], options)[0]
 
@@ -105,7 +107,7 @@ def evaluate_systems(
         max_length=options.max_length,
     )
     reading = options.reading or ReadOptions()
-    theirs = ReadOptions(options.system_encoding or reading.encoding)
+    theirs = ReadOptions(options.system_encoding or reading.encoding, language=reading.language)
     with collector_paused():
         wanted = Source.of(gold, "gold standard", reading)
         sources = [Source.of(system, "system", theirs) for system in systems]
@@ -117,7 +119,7 @@ def evaluate_systems(
         is_conllu = all(source.is_conllu for source in (wanted, *sources))
         pairs = [_Pair(wanted, source, is_conllu, scoring, options) for source in sources]
         among = np.all([p.parsed() for p in pairs], axis=0) if options.skip_unparsed else None
-        vocabulary = _vocabulary(wanted, options, ReadOptions(reading.encoding))
+        vocabulary = _vocabulary(wanted, options, replace(theirs, encoding=reading.encoding))
         return [pair.evaluation(among, vocabulary) for pair in pairs]
 
 

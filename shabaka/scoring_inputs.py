@@ -15,6 +15,7 @@ from shabaka.evaluation.parameters import OUTER_LABELS
 from shabaka.treebank.alignment import spelling_key
 from shabaka.treebank.brackets import rooted
 from shabaka.treebank.conll import format_pairs
+from shabaka.treebank.conllx import is_conllx
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.features import camel_features
 from shabaka.treebank.files import FilePath, file_name
@@ -22,10 +23,11 @@ from shabaka.treebank.reading import (
     Kind,
     ParsedFile,
     ReadOptions,
-    is_conllx,
+    join_clitics,
     parse_files,
     treebank_of,
 )
+from shabaka.treebank.schemes import require_known_labels
 from shabaka.treebank.scripts import Script, detect_script
 from shabaka.treebank.sentence import Sentence
 from shabaka.treebank.tags import CATIB_RELATIONS, reduce_tag
@@ -119,7 +121,10 @@ class Source:
             options = replace(self.options, trees_only=True)
             return of_trees(self.given or treebank_of(files, options).sentences)
         if self.is_plain_conllu and (self.keeps_script or self.script is not Script.BUCKWALTER):
-            return Document.of_blocks([block for file in self.files for block in file.blocks])
+            blocks = [block for file in self.files for block in file.blocks]
+            for block in blocks:
+                join_clitics(block, self.script)
+            return Document.of_blocks(blocks)
         return Document.of_sentences(self.sentences)
 
 
@@ -183,6 +188,7 @@ def converted(source: Source, needs_trees: bool, notes: list[str]) -> list[Sente
             "converted; score brackets against brackets, and CoNLL against CoNLL",
             Place(source.name),
         )
+    require_known_labels(source.sentences, source.kind)
     scheme = {"ud": "UD", "catib": "CATiB", "brackets": "brackets"}[source.kind]
     targets = ["CATiB"] * (source.kind != "catib") + ["brackets"] * needs_trees
     notes.append(

@@ -19,10 +19,8 @@ from shabaka.lattice.training import train_segmenter
 from shabaka.lattice.usage import Usage
 from shabaka.storage.checkpoint import Checkpoint, digest
 from shabaka.storage.section import Section
-from shabaka.treebank.errors import InputError
 from shabaka.treebank.files import read_lines
 from shabaka.treebank.reading import Treebank
-from shabaka.treebank.scripts import Script
 from shabaka.treebank.sentence import Sentence
 
 if TYPE_CHECKING:
@@ -33,11 +31,7 @@ def learn_normalization(
     treebank: Treebank, switches: Mapping[str, bool], warn: Callable[[str], None]
 ) -> Normalization:
     """Steps that change the treebank's tokens change them in `treebank`, with a warning."""
-    if treebank.record["script"] == Script.OTHER:
-        raise InputError(
-            "the treebank is not in Arabic script or Buckwalter, and the segmenter knows only "
-            "Arabic; use `shabaka train grammar`, or name the script with --script"
-        )
+    treebank.require_arabic("has a segmenter; use `shabaka train grammar`")
     normalization = switch_steps(Normalization.learn(treebank.sentences), switches)
     if changed := normalization.change_treebank(treebank.sentences):
         steps = ", ".join(normalization.treebank_steps)

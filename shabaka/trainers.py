@@ -40,6 +40,7 @@ from shabaka.training_options import (
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.files import FilePath
 from shabaka.treebank.reading import ReadOptions, Treebank, read_treebank, read_treebanks
+from shabaka.treebank.schemes import unknown_labels
 from shabaka.treebank.scripts import Script
 from shabaka.user_files import refuse_overwriting, report_skipped
 
@@ -85,8 +86,13 @@ def train_dependencies(
         **job.options_of(ParserOptions),
     )
     camel = open_analyzer(given.get("analyzer", "builtin"), given.get("camel_db"))
+    treebank = job.read(job.files, job.reading)
+    if treebank.kind == (choices.scheme or treebank.kind) != "brackets" and (
+        unknown := unknown_labels(treebank.sentences, treebank.kind)
+    ):
+        job.warn(f"{unknown}; they are learned as they stand")
     model = train_parser_model(
-        job.read(job.files, job.reading),
+        treebank,
         choices,
         dev=job.dev(),
         matcher=Matcher(camel) if isinstance(camel, CamelAnalyzer) else None,

@@ -27,9 +27,9 @@ from shabaka.model import Model
 from shabaka.parallel import ordered_map
 from shabaka.storage.checkpoint import digest
 from shabaka.training_sentences import TrainingSentences, clean_trees
-from shabaka.treebank.errors import InputError
 from shabaka.treebank.files import FilePath, file_name
 from shabaka.treebank.reading import Treebank
+from shabaka.treebank.schemes import unknown_labels
 from shabaka.treebank.scripts import Script
 from shabaka.treebank.tree import Tree
 
@@ -37,14 +37,12 @@ if TYPE_CHECKING:
     from shabaka.lattice.segmenter import Segmenter
 
 
-def is_arabic(treebank: Treebank) -> bool:
-    return bool(treebank.record["script"] != Script.OTHER)
-
-
 def default_preparation(treebank: Treebank) -> Preparation:
     """For Arabic, reduced tags and the function tags that the CATiB converter reads."""
-    if is_arabic(treebank):
+    if treebank.is_arabic:
         return Preparation(tag_set="bies+det", function_tags=tuple(sorted(FUNCTION_TAGS)))
+    if treebank.record["script"] == Script.ARABIC:  # Arabic's spelling variants are not its own.
+        return Preparation(keep_diacritics=True, fold_alif=False)
     return Preparation()
 
 
@@ -86,12 +84,14 @@ class Run:
 def train_grammar_model(treebank: Treebank, dev: Treebank | None, run: Run) -> Model:
     """A grammar alone, for text that is already segmented."""
     trees = clean_trees(treebank, run.preparation)
+    if treebank.is_arabic and (unknown := unknown_labels(treebank.sentences, treebank.kind)):
+        run.warn(f"{unknown}; the model's dependencies will take them for nouns")
     dev_trees = clean_trees(dev, run.preparation) if dev else []
     forms = ([leaf.form or "" for leaf in tree.leaves()] for tree in dev_trees)
     scorer = _dev(dev_trees, list(map(Lattice.from_tokens, forms)), run.threads) if dev else None
     grammar, history = _train_grammar(trees, None, scorer, run)
     record = new_record(treebank, dev, run.settings) | history
-    return Model(grammar, None, None, is_arabic(treebank), record)
+    return Model(grammar, None, None, treebank.is_arabic, record)
 
 
 def train_model(
@@ -111,9 +111,7 @@ def train_model(
     has_encoder = wants_encoder(treebanks, run)
     normalization = learn_normalization(first, options.normalization, run.warn)
     for other in [*others, dev] if dev else others:
-        if not is_arabic(other):
-            files = ", ".join(other.record["files"])
-            raise InputError(f"{files}: this is not Arabic, as the rest is; leave it out")
+        other.require_arabic("can be added to Arabic")
         normalization.change_treebank(other.sentences)
     # Before any training, so that a bad tree is found at once.
     sentences = TrainingSentences.of(treebanks, run.preparation)
@@ -156,6 +154,7 @@ def new_record(
     return {
         "notes": {},
         "release": version("shabaka"),
+        "language": treebank.record["language"],
         "treebank": treebank.record,
         "dev": dev.record if dev else None,
         "settings": asdict(settings),

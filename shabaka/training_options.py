@@ -33,6 +33,7 @@ class CommonOptions(TypedDict, total=False):
     skip_malformed: bool
     encoding: str
     script: Literal["arabic", "buckwalter", "other"]
+    language: str
     notes: Mapping[str, str]
     warn: Callable[[str], None]
 

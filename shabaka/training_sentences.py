@@ -74,6 +74,8 @@ class TrainingSentences:
 
 
 def clean_trees(treebank: Treebank, preparation: Preparation) -> list[Tree]:
+    if treebank.kind != "brackets":
+        treebank.require_convertible()
     trees = (with_brackets(sentence, treebank.kind).tree for sentence in treebank.sentences)
     cleaned = [clean for tree in trees if tree and (clean := preparation.clean(tree))]
     if not cleaned:

@@ -47,6 +47,7 @@ def test_a_vocalized_folder_gives_raw_words():
         "sentences": 4,
         "skipped": 0,
         "script": "buckwalter",
+        "language": "ar",
         "words": 18,
         "tokens": 22,
         "words_from": {"clitic marks": 4},
@@ -84,7 +85,7 @@ def test_trees_only_gives_the_same_trees(path):
         ("(NOUN_NUM -5) (PUNC -PLUS-) (NOUN_NUM 3r5) (NOUN_NUM 2-1)", "-5 + 3ر5 2-1"),
         ("(PUNC -) (PUNC --) (PUNC $) (PUNC ,) (PUNC _)", "- -- $، ـ"),
         ("(PREP li-) (NOUN_NUM -2030) (PREP laday-) (PRON_1S _)", "ل2030 لدي"),
-        ("(FOREIGN Sony) (NOUN_PROP AFP) (NOUN_PROP Microsoft)", "Sony AFP Microsoft"),
+        ("(LATIN Sony) (NOUN_PROP AFP) (NOUN_PROP Microsoft)", "Sony AFP Microsoft"),
         ('(CONJ wa-) (PUNC ") (NOUN qalam)', 'و" قلم'),
     ],
 )

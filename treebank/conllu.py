@@ -1,8 +1,9 @@
 """CoNLL-U, with character offsets in MISC."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import pairwise
 from urllib.parse import unquote
 
 from shabaka.treebank import conll
@@ -37,6 +38,26 @@ def sentence_from_conllu(block: Block) -> Sentence:
     return Sentence(words, text, comments.pop("sent_id", None), None, comments, block.place)
 
 
+def add_ranges(block: Block, is_arabic: Callable[[str], bool]) -> None:
+    """In a sentence without range lines, Arabic tokens with no space between are one word."""
+    if block.ranges:
+        return
+    rows = block.rows
+    cuts = [
+        index
+        for index, (left, right) in enumerate(pairwise(rows), 1)
+        if _has_space(left) or not (is_arabic(left[FORM]) and is_arabic(right[FORM]))
+    ]
+    for start, end in pairwise([0, *cuts, len(rows)]):
+        if end - start > 1:
+            form = "".join(row[FORM] for row in rows[start:end])
+            block.ranges[start] = end, [f"{start + 1}-{end}", form, *"_" * 7, rows[end - 1][MISC]]
+
+
+def _has_space(row: list[str]) -> bool:
+    return "SpaceAfter=No" not in row[MISC].split("|")
+
+
 def _token(block: Block, index: int) -> Token:
     row = block.rows[index]
     token = Token(row[FORM], upos=conll.optional(row[UPOS]), xpos=conll.optional(row[XPOS]))
@@ -56,7 +77,7 @@ def _word(row: list[str], tokens: list[Token]) -> Word:
     for token, role in zip(tokens, usual_roles(tokens), strict=True):
         is_given = "Role" in token.misc and token.misc["Role"] in tuple(Role)
         token.role = Role(token.misc.pop("Role")) if is_given else role
-    return Word(row[FORM], tokens, "SpaceAfter=No" not in row[MISC].split("|"))
+    return Word(row[FORM], tokens, _has_space(row))
 
 
 def format_conllu(sentence: Sentence) -> str:

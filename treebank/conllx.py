@@ -7,16 +7,18 @@ from shabaka.treebank import conll
 from shabaka.treebank.alignment import Aligner
 from shabaka.treebank.arabic import is_arabic
 from shabaka.treebank.clitics import PARTICLES, PREPOSITIONS, PRONOUNS
-from shabaka.treebank.conll import FORM, UPOS, Block
+from shabaka.treebank.conll import FORM, UPOS, XPOS, Block
 from shabaka.treebank.features import camel_features
 from shabaka.treebank.files import FilePath, file_name, numbered_lines
+from shabaka.treebank.schemes import CATIB_FILE_TAGS
 from shabaka.treebank.sentence import Role, Sentence, Token
+from shabaka.treebank.tags import UD_TAGS
 from shabaka.treebank.words import (
     group_by_role,
     marked_form,
     sentence_from_words,
     spell,
-    token_from_marked,
+    tokens_from_marked,
 )
 
 # The others are also words: "they", "how many", "as", "be".
@@ -28,12 +30,26 @@ def read_conllx(path: FilePath, encoding: str = "utf-8") -> Iterator[Sentence]:
     return map(sentence_from_conllx, blocks)
 
 
+def is_conllx(block: Block) -> bool:
+    """Whether the sentence has CamelParser's comment, CATiB's tags or clitic marks."""
+    if block.ranges:
+        return False
+    tags = [row[UPOS] for row in block.rows if row[UPOS] != "_"]
+    if "treeTokens" in block.comments or 2 * sum(t in CATIB_FILE_TAGS for t in tags) > len(tags):
+        return True
+    tokens = tokens_from_marked([row[FORM] for row in block.rows])
+    return any(token.role is not Role.BASE for token in tokens)
+
+
 def sentence_from_conllx(block: Block) -> Sentence:
     """Words are those of `# text` if the tokens spell it, and else rebuilt from the marks."""
-    tokens = [token_from_marked(row[FORM]) for row in block.rows]
+    tokens = tokens_from_marked([row[FORM] for row in block.rows])
     conll.fill_tokens(block, tokens)
     for token, row in zip(tokens, block.rows, strict=True):
-        token.xpos = conll.optional(row[UPOS])
+        if row[UPOS] in UD_TAGS:
+            token.upos, token.xpos = row[UPOS], conll.optional(row[XPOS])
+        else:
+            token.xpos = conll.optional(row[UPOS]) or conll.optional(row[XPOS])
     comments = dict(block.comments)
     comments.pop("treeTokens", None)
     text = comments.pop("text", None)

@@ -4,19 +4,19 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from shabaka.treebank.arabic import trim
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.files import FilePath, file_name, numbered_lines
 
 _COMPRESSION = r"(?:\.(?:gz|bz2|xz|zst))?$"
-# A folder gives the files of the first of these kinds that it has.
-_TREEBANK_FILES = (
-    re.compile(rf"\.tree{_COMPRESSION}", re.IGNORECASE),
-    re.compile(rf"\.(?:trees|ptb|mrg|conll[ux]?){_COMPRESSION}", re.IGNORECASE),
-    re.compile("^(?!readme|licen[cs]e)", re.IGNORECASE),
-)
+_TREE_FILE = re.compile(rf"\.tree{_COMPRESSION}", re.IGNORECASE)
+_TREEBANK_FILE = re.compile(rf"\.(?:trees?|ptb|mrg|conll[ux]?){_COMPRESSION}", re.IGNORECASE)
+_NOTICE = re.compile("readme|licen[cs]e", re.IGNORECASE)
 _SUFFIXES = re.compile(
-    rf"(?:\.(?:trees?|ptb|mrg|conll[ux]?|sgm|xml|txt))*{_COMPRESSION}", re.IGNORECASE
+    rf"(?:\.(?:trees?|ptb|mrg|conll[ux]?|sgm|xml|txt|bak|orig)|~)*{_COMPRESSION}", re.IGNORECASE
 )
+# Nested brackets or a row of CoNLL, which no raw text begins with.
+_TREEBANK_LINE = re.compile(r"\([^\s()]*\s*(?:\(|$)|1(?:-\d+)?(?:\t[^\t]*){9}")
 
 
 def find_files(
@@ -25,7 +25,7 @@ def find_files(
     """The files named and those in the folders named; with a list, those on it, in its order."""
     files: list[FilePath] = []
     for path in paths:
-        files += _files_in(Path(path)) if path != "-" and Path(path).is_dir() else [path]
+        files += _files_in(Path(path), encoding) if path != "-" and Path(path).is_dir() else [path]
     if documents is None:
         return files
     available: dict[str, list[FilePath]] = {}
@@ -47,22 +47,34 @@ def find_files(
     return [versions[0] for versions in chosen.values()]
 
 
-def _files_in(folder: Path) -> list[Path]:
+def _files_in(folder: Path, encoding: str) -> list[Path]:
     files = [
         path
         for path in sorted(folder.rglob("*"))
         if path.is_file() and not any(part[0] == "." for part in path.relative_to(folder).parts)
     ]
-    for pattern in _TREEBANK_FILES:
-        if found := [path for path in files if pattern.search(path.name)]:
-            break
-    else:
+    found = [path for path in files if not _NOTICE.match(path.name)]
+    if any(_TREEBANK_FILE.search(path.name) for path in files):
+        found = [p for p in found if _TREEBANK_FILE.search(p.name) or _holds_trees(p, encoding)]
+    if not found:
         raise InputError("the folder has no treebank files; check the path", Place(str(folder)))
-    if pattern is _TREEBANK_FILES[0]:
-        seen: dict[str, Path] = {}
-        for path in found:
-            _check_one_version(path.name, [seen.setdefault(_document_name(path), path), path])
+    seen: dict[object, Path] = {}
+    for path in found:
+        # Only the LDC's names are unique across folders.
+        name = _document_name(path)
+        for key in [(path.parent, name), *[name] * bool(_TREE_FILE.search(path.name))]:
+            _check_one_version(name, [seen.setdefault(key, path), path])
     return found
+
+
+def _holds_trees(path: Path, encoding: str) -> bool:
+    """For a file among treebank files, which may as well be their source text or a manual."""
+    try:
+        lines = (trim(line) for _, line in numbered_lines(path, encoding))
+        first = next((line for line in lines if line and line[0] != "#"), "")
+    except InputError:
+        return False
+    return _TREEBANK_LINE.match(first) is not None
 
 
 def _document_name(path: FilePath) -> str:

@@ -8,18 +8,21 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
+from unicodedata import normalize
 
 from shabaka.treebank import conll, patb
 from shabaka.treebank.alignment import align_sentences
-from shabaka.treebank.arabic import is_arabic, without_direction_marks
+from shabaka.treebank.arabic import is_arabic, strip_diacritics, without_direction_marks
 from shabaka.treebank.brackets import placed_trees
-from shabaka.treebank.conll import DEPREL, FORM, UPOS, XPOS, Block
-from shabaka.treebank.conllu import sentence_from_conllu
-from shabaka.treebank.conllx import sentence_from_conllx
+from shabaka.treebank.conll import FORM, UPOS, XPOS, Block
+from shabaka.treebank.conllu import add_ranges, sentence_from_conllu
+from shabaka.treebank.conllx import is_conllx, sentence_from_conllx
 from shabaka.treebank.documents import find_files
 from shabaka.treebank.errors import InputError, Place, raise_or_skip
 from shabaka.treebank.files import FilePath, file_name, number_lines, numbered_lines, read_lines
+from shabaka.treebank.schemes import Kind as Kind
+from shabaka.treebank.schemes import require_known_labels, settle_labels
 from shabaka.treebank.scripts import (
     Script,
     detect_script,
@@ -29,16 +32,19 @@ from shabaka.treebank.scripts import (
 )
 from shabaka.treebank.sentence import Sentence, Word
 from shabaka.treebank.settings import SETTINGS
-from shabaka.treebank.tags import CATIB_RELATIONS, CATIB_TAGS, EMPTY_TAG
+from shabaka.treebank.tags import EMPTY_TAG, FOREIGN
 from shabaka.treebank.tree import Tree
 from shabaka.treebank.words import sentence_from_words
 
-Kind = Literal["brackets", "ud", "catib"]
+ARABIC, UNDETERMINED = "ar", "und"
 
 _BRACKETS = re.compile(r"\(\s*(?:[-A-Z(]|$)|\(\S+\s+\(")
 # What parsers write for a sentence that they fail on: nothing, "null", or Berkeley's "(())".
 _NO_TREE = re.compile(r"|null|\(\s*+(?:TOP|ROOT)?\s*+(?:\(\s*+\)\s*+)?\)")
 _CONLL_ROW = re.compile(r"\s*[\d.-]+(?:[\t ,;]+[^\t ,;]+){5}")
+_ARABIC_NAME = re.compile(r"(?:ar[ab]?|arabic)(?:[-_].*)?")
+_ARABIC_SIGN = re.compile("^[وفبك]?(?:[اٱ]ل|لل).|ة")
+_FOREIGN_LETTER = re.compile("[\u0672-\u06d3\u06d5\u0750-\u077f]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +52,8 @@ class ReadOptions:
     """How to read a treebank.
 
     `documents` is a file that lists the documents to read, and `raw` the text that the
-    tokens came from. `script` overrides the detected one. With `trees_only`, sentences
+    tokens came from. `script` overrides the detected one. `language` is a code such as
+    "fa"; the forms and tags of any but "ar" are left as they are. With `trees_only`, sentences
     from bracket files have a tree but no words or text, which saves most of the time.
     With `verbatim`, which is for scoring, outer brackets stay as they are written and the
     lines on which a parser failed are listed.
@@ -59,6 +66,7 @@ class ReadOptions:
     script: Script | None = None
     trees_only: bool = False
     verbatim: bool = False
+    language: str | None = None
 
 
 @dataclass(slots=True)
@@ -69,6 +77,24 @@ class Treebank:
     kind: Kind
     skipped: list[InputError]
     record: dict[str, Any]
+
+    @property
+    def is_arabic(self) -> bool:
+        return bool(self.record["language"] == ARABIC)
+
+    def require_arabic(self, purpose: str) -> None:
+        """The purpose ends the sentence "only Arabic ..."."""
+        place = Place(", ".join(self.record["files"][:3])) if self.record["files"] else None
+        if not self.sentences:
+            raise InputError("there are no trees; give a treebank that has some", place)
+        if not self.is_arabic:
+            is_unsaid = self.record["language"] == UNDETERMINED
+            remedy = "; if it is Buckwalter, add --script buckwalter" * is_unsaid
+            raise InputError(f"this is not Arabic, and only Arabic {purpose}{remedy}", place)
+
+    def require_convertible(self) -> None:
+        self.require_arabic("can be converted among UD, CATiB and brackets")
+        require_known_labels(self.sentences, self.kind)
 
 
 @dataclass(slots=True)
@@ -81,13 +107,7 @@ class ParsedFile:
     has_features: bool = False
     script: Script = Script.OTHER
     unparsed: list[int] = field(default_factory=list)
-
-    @property
-    def kind(self) -> Kind:
-        if self.trees:
-            return "brackets"
-        rows = [row for block in self.blocks[: SETTINGS.sample_size] for row in block.rows]
-        return "catib" if 2 * sum(map(_is_catib, rows)) > len(rows) else "ud"
+    kind: Kind = "brackets"
 
     def sample(self) -> list[tuple[str, str]]:
         leaves = [leaf for tree, _ in self.trees[: SETTINGS.sample_size] for leaf in tree.leaves()]
@@ -105,7 +125,9 @@ def read_conll(
     blocks = conll.read_blocks(numbered_lines(path, encoding), file_name(path))
     if script is None:
         script, blocks = with_script(blocks, _tagged_forms)
-    return _conll_sentences(blocks, script, None)
+    for block in blocks:
+        settle_labels([block])
+        yield from _conll_sentences([block], script, None)
 
 
 def _tagged_forms(block: Block) -> list[tuple[str, str]]:
@@ -132,7 +154,7 @@ def read_treebanks(paths: Iterable[FilePath], options: ReadOptions) -> list[Tree
             by_name = {file.name: file for file in files}
             listed = find_files(by_name, options.documents, options.encoding)
             chosen = [by_name[file_name(name)] for name in listed] if options.documents else files
-            treebanks.append(treebank_of(_with_scripts(chosen, options.script), options, skipped))
+            treebanks.append(treebank_of(_with_scripts(chosen, options), options, skipped))
             options = replace(options, raw=None, documents=None)
             skipped = None if skipped is None else []
     return treebanks
@@ -144,7 +166,7 @@ def parse_files(
     """The first half of `read_treebank`: the files that are not empty, with their scripts."""
     files = _parse_each(find_files(paths, options.documents, options.encoding), options, skipped)
     _check_one_kind(files)
-    return _with_scripts(files, options.script)
+    return _with_scripts(files, options)
 
 
 def treebank_of(
@@ -168,12 +190,14 @@ def treebank_of(
         sources = Counter({"raw text": len(sentences)})
     if skipped and not sentences:
         raise skipped[0]
+    assumed = UNDETERMINED if set(scripts) <= {Script.OTHER} else ARABIC
     record: dict[str, Any] = {
         "files": [Path(file.name).name for file in files],
         "kind": kind,
         "sentences": len(sentences),
         "skipped": len(skipped or ()),
-        "script": ", ".join(sorted(set(scripts))),
+        "script": ", ".join(sorted({_written_script(file, options) for file in files})),
+        "language": _language(options) or assumed,
     }
     if "trees only" not in sources:
         record["words"] = sum(len(sentence.words) for sentence in sentences)
@@ -227,6 +251,7 @@ def _parse_file(
         file.has_features = any("##" in line for line in lines)
     elif any(_CONLL_ROW.match(line) and ("\t" in line or "_" in line) for _, line in opening):
         file.blocks = list(conll.read_blocks(number_lines(lines), file.name, skipped))
+        file.kind = settle_labels(file.blocks)
     elif opening:
         raise InputError(
             "this is not a treebank; give Penn brackets, CoNLL-U or CoNLL-X "
@@ -251,17 +276,54 @@ def _check_one_kind(files: list[ParsedFile]) -> None:
             )
 
 
-def _with_scripts(files: list[ParsedFile], script: Script | None) -> list[ParsedFile]:
+def _with_scripts(files: list[ParsedFile], options: ReadOptions) -> list[ParsedFile]:
     """Files in Latin letters are judged together, since one may be too short to tell."""
+    language = _language(options)
+    script = options.script if language in (None, ARABIC) else Script.OTHER
+    samples = [file.sample() for file in files]
+    if language is None and script is not Script.OTHER:
+        for file, sample in zip(files, samples, strict=True):
+            _check_language(file, [form for form, _ in sample if is_arabic(form)])
     if script:
         return [replace(file, script=script) for file in files]
-    samples = [file.sample() for file in files]
     arabic = [detect_script(sample) is Script.ARABIC for sample in samples]
     latin = detect_script(
         token for sample, skip in zip(samples, arabic, strict=True) if not skip for token in sample
     )
+    if language and latin is Script.OTHER and not all(arabic):
+        raise InputError(
+            "this is not in Arabic script; if it is Buckwalter, add --script buckwalter",
+            Place(files[arabic.index(False)].name),
+        )
     pairs = zip(files, arabic, strict=True)
     return [replace(file, script=Script.ARABIC if flag else latin) for file, flag in pairs]
+
+
+def _language(options: ReadOptions) -> str | None:
+    name = (options.language or "").strip().lower()
+    return ARABIC if _ARABIC_NAME.fullmatch(name) else name or None
+
+
+def _written_script(file: ParsedFile, options: ReadOptions) -> Script:
+    """Another language is read as if its script were another, whichever it is."""
+    is_borrowed = options.language and detect_script(file.sample()) is Script.ARABIC
+    return Script.ARABIC if is_borrowed else file.script
+
+
+def _check_language(file: ParsedFile, words: list[str]) -> None:
+    """Letters cannot say which language it is, only that Arabic is not to be assumed."""
+    foreign = [word for word in words if _FOREIGN_LETTER.search(normalize("NFKC", word[:99]))]
+    signs = sum(_ARABIC_SIGN.search(strip_diacritics(word)) is not None for word in words)
+    if (
+        file.kind != "catib"
+        and len(foreign) > SETTINGS.most_foreign_letter_share * len(words)
+        and signs < SETTINGS.least_arabic_sign_share * len(words)
+    ):
+        raise InputError(
+            f"the script is Arabic, but the language may not be (it has {foreign[0]}); name it "
+            "with --language, such as fa for Persian, ur for Urdu or ar for Arabic",
+            Place(file.name),
+        )
 
 
 def _bracket_sentences(file: ParsedFile, options: ReadOptions) -> tuple[list[Sentence], str]:
@@ -294,6 +356,7 @@ def _conll_sentences(
     blocks: Iterable[Block], script: Script, skipped: list[InputError] | None
 ) -> Iterator[Sentence]:
     for block in blocks:
+        join_clitics(block, script)
         if script is Script.BUCKWALTER:
             _block_from_buckwalter(block)
         try:
@@ -305,21 +368,18 @@ def _conll_sentences(
 def _block_from_buckwalter(block: Block) -> None:
     for row in [*block.rows, *(row for _, row in block.ranges.values())]:
         tag = conll.optional(row[UPOS]) or conll.optional(row[XPOS]) or "NOUN"
-        row[FORM] = token_from_buckwalter(row[FORM], tag)
+        # Unlike the PATB's, CATiB's foreign words are in their own script.
+        row[FORM] = token_from_buckwalter(row[FORM], "LATIN" if tag == FOREIGN else tag)
     text = block.comments.get("text")
     if text and not is_arabic(text):
         block.comments["text"] = text_from_buckwalter(text, {row[FORM] for row in block.rows})
 
 
-def _is_catib(row: list[str]) -> bool:
-    if row[DEPREL] != "_":
-        return row[DEPREL] in CATIB_RELATIONS
-    return row[UPOS] in CATIB_TAGS or row[XPOS] in CATIB_TAGS
-
-
-def is_conllx(block: Block) -> bool:
-    is_marked = "treeTokens" in block.comments or block.rows[0][UPOS] in CATIB_TAGS
-    return is_marked and not block.ranges
+def join_clitics(block: Block, script: Script) -> None:
+    """Give range lines to an Arabic sentence that marks its clitics by SpaceAfter=No alone."""
+    if script is not Script.OTHER and not is_conllx(block):
+        spell = token_from_buckwalter if script is Script.BUCKWALTER else str
+        add_ranges(block, lambda form: is_arabic(spell(form)))
 
 
 def _raw_text(

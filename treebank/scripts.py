@@ -29,7 +29,7 @@ _NOT_BUCKWALTER = re.compile(
     r"|^[FNKaou]|^i(?!y)"  # A word begins with a letter, bar the pronoun -iy.
     r"|[FNK](?![AY~]?(?:\W|$))"  # Nunation ends it.
 )
-_LATIN_TAGS = frozenset(["LATIN", "NON_ARABIC", "FOREIGN", "FOREIGN_SCRIPT", "FW"])
+_LATIN_TAGS = frozenset(["LATIN", "NON_ARABIC", "FOREIGN_SCRIPT", "FW"])
 _PUNCTUATION_TAGS = frozenset(["PUNC", "PNX", "PUNCT", "SYM"])
 _PUNCTUATION = {",": "،", ";": "؛", "?": "؟", "_": "ـ"}
 _XML_SAFE_LETTERS = str.maketrans("IOW", "<>&")

@@ -10,6 +10,10 @@ class ReadingSettings(NamedTuple):
     least_words: int = 5
     # Of the tokens, 0.03 look like Buckwalter in CRAFT dev and 0.85 in transliterated PADT dev.
     least_buckwalter_share: float = 0.3
+    # A language in Arabic script is in doubt if more of its words have letters that Arabic lacks,
+    # and fewer have the article or ta marbuta. Set between the two kinds of text, and not tuned.
+    most_foreign_letter_share: float = 0.02
+    least_arabic_sign_share: float = 0.05
     # A seventh of PADT's tokens are clitics, so far fewer marks than that are stray hyphens.
     least_marked_share: float = 0.02
     # A conjunction, a preposition, a base and two pronouns, with one to spare.

@@ -7,6 +7,10 @@ TAG_SETS = ("full", "bies", "bies+det")
 EMPTY_TAG = "-NONE-"
 CATIB_TAGS = frozenset(["NOM", "PROP", "VRB", "VRB-PASS", "PRT", "PNX"])
 CATIB_RELATIONS = frozenset(["SBJ", "OBJ", "PRD", "TPC", "IDF", "TMZ", "MOD", "---"])
+FOREIGN = "FOREIGN"
+UD_TAGS = frozenset(
+    "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
+)
 
 # The tag of a token's stem, less its person, gender and number, and its reduced (Bies) tag.
 _STEMS = {
@@ -21,7 +25,7 @@ _STEMS = {
         "VN": "ADJ.VN",
         "VBD": "PV VERB_PERFECT",
         "VBP": "IV VERB_IMPERFECT VERB PSEUDO_VERB",
-        "VBN": "PV_PASS IV_PASS VERB_PASSIVE",
+        "VBN": "PV_PASS IV_PASS VERB_PASSIVE VERB_PERFECT_PASSIVE VERB_IMPERFECT_PASSIVE",
         "VB": "CV VERB_IMPERATIVE",
         "PRP": "PRON PVSUFF_DO IVSUFF_DO CVSUFF_DO",
         "PRP$": "POSS_PRON",
@@ -42,8 +46,10 @@ _STEMS = {
     for stem in stems.split()
 }
 _AGREEMENT = re.compile(r"[_:][123]?[MF]?[SDP]?$")
-# Early releases leave these on the token that they precede.
-_PREFIXES = ("DET", "FUT", "FUT_PART", "JUS", "SUB", "SUBJUNC")
+# These may be left on the token that they precede.
+_PREFIXES = ("DET", "FUT", "FUT_PART", "JUS", "SUB", "SUBJUNC", "NEG_PART")
+_INFLECTION = re.compile(r"[PIC]V[123]|[A-Z]*SUFF|CASE_")
+_REDUCED = {*_STEMS.values(), "NNS", "NNPS", EMPTY_TAG}
 _WITH_ARTICLE = re.compile(r"DT\+?(NNP?S?|JJR?|CD|RB|VN|VBG|FW|NOUN_QUANT|ADJ_NUM)")
 _NOT_SINGULAR = re.compile(r"NSUFF_(?:MASC|FEM)_(?:DU|PL)")
 
@@ -71,7 +77,19 @@ def stem_tag(tag: str) -> str | None:
     parts = (part if part in _STEMS else _AGREEMENT.sub("", part) for part in tag.split("+"))
     # A subject prefix such as IV3MS is no stem, since no underscore parts it from its person.
     stems = [part for part in parts if part in _STEMS]
-    return next((stem for stem in stems if stem not in _PREFIXES), stems[0] if stems else None)
+    return next((stem for stem in stems if stem not in _PREFIXES), stems[-1] if stems else None)
+
+
+@cache
+def is_patb_tag(tag: str) -> bool:
+    """Whether the tag is a reduced one, or has a stem and no morpheme that is unknown.
+
+    >>> [is_patb_tag(tag) for tag in ("DTNNS", "IV3MS+IV", "DET+NOM+CASE_DEF_GEN")]
+    [True, True, False]
+    """
+    if stem_tag(tag) and not _WITH_ARTICLE.fullmatch(tag):
+        return all(stem_tag(part) or _INFLECTION.match(part) for part in tag.split("+"))
+    return reduce_tag(tag, "bies") in _REDUCED
 
 
 @cache
@@ -154,6 +172,7 @@ _MORPHEMES = [
         r"_(?P<stt>INDEF)",
         r"MOOD:(?P<mod>[ISJ])\b",
         r"(?:^|\+)(?P<asp>[PI])V_PASS",
+        r"VERB_(?P<asp>PERFECT|IMPERFECT)_PASSIVE",
     ]
 ]
 _PERSON = re.compile(

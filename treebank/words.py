@@ -21,13 +21,39 @@ def marked_form(token: Token) -> str:
     return f"{token.form}+" if token.role is Role.PROCLITIC else f"+{token.form}"
 
 
+def tokens_from_marked(forms: Sequence[str]) -> list[Token]:
+    """Tokens with the roles that CATiB's plus signs or the PATB's hyphens give them.
+
+    Only Arabic tokens are clitics: "C++" and "+5" keep their signs. A hyphen only says that two
+    tokens are one word, and stays in the form where they cannot be.
+
+    >>> [marked_form(token) for token in tokens_from_marked(["و-", "-وصل", "عبد-", "الله"])]
+    ['و+', 'وصل', 'عبد-', 'الله']
+    """
+    tokens = list(map(token_from_marked, forms))
+    if "-" not in "".join(forms):
+        return tokens
+    cuts = [i for i, pair in enumerate(pairwise(forms), 1) if not _are_hyphenated(*pair)]
+    for start, end in pairwise([0, *cuts, len(forms)]):
+        word = [Token(trim(form).strip("-")) for form in forms[start:end]]
+        assign_roles(word)
+        if len(word) > 1 and sum(token.role is Role.BASE for token in word) == 1:
+            tokens[start:end] = word
+    return tokens
+
+
 def token_from_marked(form: str) -> Token:
-    """Only Arabic tokens are clitics: "C++" and "+5" keep their signs."""
     visible = trim(form)
     bare = visible.strip("+")
     if bare == visible or not is_arabic(bare):
         return Token(form)
     return Token(bare, role=Role.ENCLITIC if visible[0] == "+" else Role.PROCLITIC)
+
+
+def _are_hyphenated(left: str, right: str) -> bool:
+    # On its own, alif with a hyphen numbers an item of a list.
+    is_open = trim(left).endswith("-") and trim(left) not in ("أ-", "ا-")
+    return (is_open or trim(right).startswith("-")) and is_arabic(left) and is_arabic(right)
 
 
 def split_tokens(line: str) -> list[str]:
@@ -41,7 +67,7 @@ def sentence_from_marked(forms: Iterable[str]) -> Sentence:
     >>> sentence_from_marked(["ل+", "مدرسة", "+نا", "C++"]).text
     'لمدرستنا C++'
     """
-    tokens = [token_from_marked(unescape(form)) for form in forms]
+    tokens = tokens_from_marked([unescape(form) for form in forms])
     for number, token in enumerate(tokens, 1):
         if not trim(token.form.strip()):
             raise InputError(f"token {number} is blank; leave it out")

@@ -7,6 +7,7 @@ worked out once for all phrases that look alike.
 """
 
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from shabaka.grammar.conversion.catib import (
@@ -81,6 +82,8 @@ def plan(label: str, *handles: Handle) -> Plan:
         arcs += [(SLOTS * i, SLOTS * first.head, MOD) for i in _marks(children, overt[::-1])]
 
     word = first.word
+    if word.word_class == "vocative" and category in _NOMINAL_PHRASES:
+        function = function or "VOC"
     shape = Shape(
         category, function, False, _PHRASE_TAGS.get(word.tag, ""), word.catib, word.word_class,
         word.state, word.case, word.is_adverbial, first.subject, first.can_raise,
@@ -140,6 +143,15 @@ class _Conjunct:
     """The arcs within a run of children that holds no coordination."""
 
     def __init__(self, category: str, children: tuple[Shape, ...], members: list[int]) -> None:
+        # A vocative particle heads the one who is called, wherever the brackets put the two.
+        calls = {
+            noun: particle
+            for particle, noun in pairwise(members)
+            if _calls(children[particle], children[noun]) and category not in _PARTICLE_PHRASES
+        }
+        is_call = category in _NOMINAL_PHRASES and members[0] in calls.values()
+        caller = calls.pop(members[1]) if is_call else None
+        members = [index for index in members if index not in calls and index != caller]
         self.children, self.members = children, members
         bare_subject = self._bare_subject() if category == "S" else None
         self.head = find_head(category, children, [i for i in members if i != bare_subject])
@@ -150,7 +162,7 @@ class _Conjunct:
         self.can_raise = self.word.can_raise and self.word.category == "S"
         self.relations = {i: _tagged_relation(children[i]) for i in members if i != self.head}
         self.following = [index for index in members if index > self.head]
-        self.overrides: list[tuple[int, int, str]] = []
+        self.overrides = [(SLOTS * noun, SLOTS * particle, OBJ) for noun, particle in calls.items()]
         if bare_subject is not None:
             self.relations[bare_subject] = SBJ
         for child in children:
@@ -169,6 +181,9 @@ class _Conjunct:
             self.word.is_leaf or self.word.category[:2] == "WH"
         ):
             self._particle_phrase()
+        if caller is not None:
+            self.overrides = [*self.arcs, (SLOTS * self.head, SLOTS * caller, OBJ)]
+            self.head, self.word, self.relations = caller, children[caller], {}
 
     @property
     def arcs(self) -> list[tuple[int, int, str]]:
@@ -299,6 +314,12 @@ class _Conjunct:
         else:
             relation = OBJ
         self.overrides.append((SLOTS * complement, SLOTS * governor, relation))
+
+
+def _calls(particle: Shape, noun: Shape) -> bool:
+    is_bare = particle.is_leaf or particle.category in ("PRT", "INTJ")
+    is_called = noun.function == "VOC" or (noun.category in _NOUNS and not noun.function)
+    return is_bare and particle.word_class == "vocative" and is_called
 
 
 def _tagged_relation(child: Shape) -> str:

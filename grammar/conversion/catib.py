@@ -7,11 +7,12 @@ from functools import cache, lru_cache
 from shabaka.storage.files import data_file
 from shabaka.treebank.arabic import normalize_alif, strip_diacritics
 from shabaka.treebank.sentence import Role, Token
+from shabaka.treebank.tags import FOREIGN
 
 NOM, PROP, VRB, VRB_PASS, PRT, PNX = "NOM", "PROP", "VRB", "VRB-PASS", "PRT", "PNX"
 SBJ, OBJ, PRD, TPC, IDF, TMZ, MOD, FLAT = "SBJ", "OBJ", "PRD", "TPC", "IDF", "TMZ", "MOD", "---"
 
-NOMINALS = frozenset({NOM, PROP})
+NOMINALS = frozenset({NOM, PROP, FOREIGN})
 VERBS = frozenset({VRB, VRB_PASS})
 
 # Small enough to fill within a million tokens.

@@ -17,10 +17,11 @@ from shabaka.grammar.conversion.catib import (
 from shabaka.grammar.conversion.nodes import Node
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.sentence import Role
+from shabaka.treebank.tags import FOREIGN
 
 VERB_TAGS = ("VB", "VBD", "VBP", "VBN")
 
-_FIXED_TAGS = {PNX: "PUNC", PROP: "NNP", VRB_PASS: "VBN"}
+_FIXED_TAGS = {PNX: "PUNC", PROP: "NNP", VRB_PASS: "VBN", FOREIGN: "FW"}
 _TAGS_BY_UPOS = {"ADJ": "JJ", "NUM": "CD", "ADV": "RB", "PRON": "PRP"}
 _SOUND_ENDINGS = ("ات", "ون", "ين", "ان", "و", "ي", "ا")
 
@@ -40,7 +41,7 @@ def leaf_tag(node: Node, place: Place | None) -> str:
         return "PRP$" if is_possessive and not node.head.is_in("noun_prepositions") else tag
     raise InputError(
         f"token {node.index} ({token.form}) has the tag {token.xpos or '_'}, which is not one of "
-        "CATiB's six; convert a UD file to CATiB first",
+        "CATiB's; convert a UD file to CATiB first",
         place,
     )
 

@@ -36,6 +36,7 @@ FUNCTION_RELATIONS = {
     "PRP": MOD,
     "ADV": MOD,
     "TPC": TPC,
+    "VOC": MOD,
 }
 FUNCTION_TAGS = frozenset(FUNCTION_RELATIONS)
 
@@ -65,7 +66,7 @@ _PARTS_OF_SPEECH = {
 # What a numeral may take as TMZ.
 COUNTED_TAGS = ("NN", "NNS", "JJ", "CD")
 
-WordClass = Literal["", "inna", "kana", "ten", "tens"]
+WordClass = Literal["", "inna", "kana", "ten", "tens", "vocative"]
 # "guessed" is an overt subject that has no function tag.
 Subject = Literal["", "overt", "guessed", "dropped", "trace"]
 
@@ -130,6 +131,8 @@ def _open_class_leaf(label: str) -> Leaf | None:
 def _closed_class_leaf(label: str, form: str) -> Leaf:
     form = strip_diacritics(form)
     tag, classes = reduce_tag(label, "bies"), word_classes(form)
+    if label.startswith("NEG_PART+"):
+        classes |= word_classes(form[2:]) & {"kana"}
     if tag not in _PARTS_OF_SPEECH and is_punctuation(form):
         tag = "PUNC"
     if tag == "CD" and takes_tamyiz(form):
@@ -146,6 +149,8 @@ def _leaf(label: str, tag: str, classes: frozenset[str], has_hamza: bool) -> Lea
     word_class: WordClass = ""
     if features.get("pos") == "verb_pseudo" or (is_inna and (catib == PRT or tag == "VBP")):
         catib, upos, word_class = PRT, "CCONJ" if tag == "CC" else "SCONJ", "inna"
+    elif catib == PRT and ("vocatives" in classes or features.get("pos") == "part_voc"):
+        word_class = "vocative"
     elif catib == VRB and "kana" in classes:
         word_class = "kana"
     elif tag == "CD" and "tens" in classes:

@@ -29,7 +29,6 @@ from shabaka.lattice.camel_matching import Matcher
 from shabaka.parallel import default_threads
 from shabaka.treebank.errors import InputError, Place, located
 from shabaka.treebank.reading import ReadOptions, Treebank
-from shabaka.treebank.scripts import Script
 
 _DEFAULTS = ParserSettings()
 _USUAL = ("tag-sets", "inflectional", "lexical")
@@ -93,6 +92,7 @@ _USUAL = ("tag-sets", "inflectional", "lexical")
 @common.threads_option
 @common.encoding_option
 @common.script_option
+@common.language_option
 @common.skip_option
 def command(
     train: str,
@@ -132,7 +132,7 @@ def command(
         settings = replace(_DEFAULTS, seed=seed)
         if epochs:
             settings = replace(settings, epochs=epochs, least_tokens=0)
-        scheme = _scheme(scheme, *treebanks)
+        scheme = scheme or ("ud" if all(each.kind == "ud" for each in treebanks) else "catib")
         options = StudyOptions(scheme, configuration, settings, threads or default_threads())
         matcher = Matcher(CamelAnalyzer(camel_db)) if analyzer == "camel" else None
         study = Study(treebanks[0], treebanks[1], options, path, matcher, common.warn)
@@ -179,19 +179,3 @@ def _read(name: str, options: ReadOptions) -> Treebank:
     if not any(sentence.words for sentence in treebank.sentences):
         raise InputError("there are no sentences; give a treebank that has some", Place(name))
     return treebank
-
-
-def _scheme(asked: Scheme | None, train: Treebank, dev: Treebank) -> Scheme:
-    scheme: Scheme = asked or ("ud" if train.kind == dev.kind == "ud" else "catib")
-    for treebank in (train, dev):
-        if (
-            scheme == "catib"
-            and treebank.kind != "catib"
-            and treebank.record["script"] == Script.OTHER
-        ):
-            raise InputError(
-                "only Arabic converts to CATiB; give UD files and --scheme ud, "
-                "or name the script with --script",
-                Place(treebank.record["files"][0]),
-            )
-    return scheme

@@ -13,7 +13,6 @@ from shabaka.lattice.analysis_files import load_analyses
 from shabaka.lattice.settings import LatticeOptions, Weights
 from shabaka.model import Model
 from shabaka.storage.section import ModelError
-from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.reading import ReadOptions
 from shabaka.treebank.scripts import Script
 
@@ -28,6 +27,7 @@ from shabaka.treebank.scripts import Script
 @common.output_option
 @common.encoding_option
 @common.script_option
+@common.language_option
 @common.raw_option
 @common.documents_option
 @common.skip_option
@@ -55,12 +55,7 @@ def command(
             raise ModelError("this model has no segmenter; make one with `shabaka train all`")
         treebank = common.read_reporting(gold, options)
         sentences, script = treebank.sentences, treebank.record["script"]
-        if not sentences or script == Script.OTHER:
-            raise InputError(
-                "there are no Arabic sentences; give an Arabic treebank, "
-                "or name its script with --script",
-                Place(gold[0]),
-            )
+        treebank.require_arabic("has analyzers to audit")
         result = audit(
             sentences,
             loaded.segmenter.using(None, LatticeOptions(weights, top_k, threshold)),

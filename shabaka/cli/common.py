@@ -41,6 +41,11 @@ script_option = click.option(
     type=click.Choice(Script, case_sensitive=False),
     help="The script of the input, where it is not detected rightly.",
 )
+language_option = click.option(
+    "--language",
+    metavar="CODE",
+    help="The treebank's language, such as fa, where it is in doubt; ar for any Arabic.",
+)
 split_option = click.option(
     "--split",
     type=click.Choice(["sentences", "treebank"]),

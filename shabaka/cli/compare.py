@@ -83,6 +83,7 @@ def _named_files(_context: object, _parameter: object, values: tuple[str, ...]) 
 @common.threads_option
 @common.encoding_option
 @common.script_option
+@common.language_option
 @common.raw_option
 @common.documents_option
 @common.skip_option
@@ -94,6 +95,7 @@ def command(
     output: str,
     beam: str,
     script: Script | None,
+    language: str | None,
     raw: str | None,
     documents: str | None,
     skip_malformed: bool,
@@ -108,7 +110,9 @@ def command(
         )
     inputs = [*gold, raw, documents, *options["segmentations"].values()]
     inputs += [options[name] for name in ("model", "camel_db", "analyses")]
-    reading = ReadOptions(options["encoding"], skip_malformed, documents, raw, script)
+    reading = ReadOptions(
+        options["encoding"], skip_malformed, documents, raw, script, language=language
+    )
     with ExitStack() as stack:
         # Opened before the work, so that a wrong name costs no time.
         write = stack.enter_context(common.writer(output, inputs))

@@ -33,6 +33,7 @@ from shabaka.treebank.words import marked_form, spell
 @common.skip_option
 @common.encoding_option
 @common.script_option
+@common.language_option
 def command(
     files: tuple[str, ...],
     output: str,
@@ -43,13 +44,19 @@ def command(
     skip_malformed: bool,
     encoding: str,
     script: Script | None,
+    language: str | None,
 ) -> None:
     """Convert a treebank: brackets or UD to CATiB, CATiB or UD to brackets, any to text."""
     if model and target != "brackets":
         raise click.UsageError("--model needs --to brackets")
     preparation = Model.load(model).grammar.preparation if model else None
-    options = ReadOptions(encoding, skip_malformed, documents, raw, script, target == "brackets")
+    options = ReadOptions(
+        encoding, skip_malformed, documents, raw, script, target == "brackets", language=language
+    )
     treebank = common.read_reporting(files, options)
+    is_kept = target in ("lines", "tokens") or target == treebank.kind == "brackets"
+    if treebank.sentences and not is_kept:
+        treebank.require_convertible()
 
     def text(number: int, sentence: Sentence) -> str:
         if target == "lines":

@@ -43,6 +43,7 @@ from shabaka.cli import common
 @common.encoding_option
 @click.option("--system-encoding", metavar="TEXT", help="If it is not that of --encoding.")
 @common.script_option
+@common.language_option
 @common.raw_option
 @common.documents_option
 @common.skip_option
@@ -65,7 +66,7 @@ def command(
     from shabaka.scoring import EvalOptions, evaluate_systems
     from shabaka.treebank.reading import ReadOptions
 
-    names = ("encoding", "script", "raw", "documents", "skip_malformed")
+    names = ("encoding", "script", "language", "raw", "documents", "skip_malformed")
     reading = {name: given.pop(name) for name in names}
     options = EvalOptions(skip_unparsed=unparsed == "skip", reading=ReadOptions(**reading), **given)
     inputs = [gold, system, other, *given["train"], given["parameters"], given["model"]]

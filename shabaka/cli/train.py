@@ -99,8 +99,17 @@ def _training_command(name: str, summary: str) -> click.Command:
     @common.skip_option
     @common.encoding_option
     @common.script_option
-    @click.option("--keep-diacritics/--strip-diacritics", default=False, help="In the lexicon.")
-    @click.option("--fold-alif/--keep-alif", default=True, help="Treat أ, إ, آ and ٱ as ا.")
+    @common.language_option
+    @click.option(
+        "--keep-diacritics/--strip-diacritics",
+        default=None,
+        help="In the lexicon; for Arabic, stripped.",
+    )
+    @click.option(
+        "--fold-alif/--keep-alif",
+        default=None,
+        help="Treat أ, إ, آ and ٱ as ا, as by default for Arabic.",
+    )
     @click.option("--fold-hamza/--keep-hamza", default=False, help="Treat ؤ and ئ as ء.")
     @click.option(
         "--tag-set",
@@ -178,6 +187,7 @@ def _training_command(name: str, summary: str) -> click.Command:
 @common.skip_option
 @common.encoding_option
 @common.script_option
+@common.language_option
 @_note_option
 def _train_dependencies(**options: Any) -> None:
     """Train one dependency parser, for tagged tokens, from CATiB, UD or PATB files."""

@@ -34,6 +34,7 @@ def compare(
     model: FilePath | Model | None = None,
     *,
     scheme: Scheme = "catib",
+    language: str | None = None,
     deps: Source = "best",
     encoder: bool = True,
     analyzer: AnalyzerName | Analyzer = "builtin",
@@ -56,7 +57,11 @@ def compare(
     the name of their row. `progress` is called after each sentence.
     """
     loaded = model if isinstance(model, Model) else Model.load(model)
-    treebank = gold if isinstance(gold, Treebank) else read_treebank([gold], ReadOptions(encoding))
+    treebank = (
+        gold
+        if isinstance(gold, Treebank)
+        else read_treebank([gold], ReadOptions(encoding, language=language))
+    )
     outside = open_analyzer(analyzer, camel_db)
     parser = Parser(
         loaded,

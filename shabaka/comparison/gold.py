@@ -14,7 +14,6 @@ from shabaka.lattice.normalizer import Normalization
 from shabaka.model import Model
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.reading import Kind, Treebank
-from shabaka.treebank.scripts import Script
 from shabaka.treebank.sentence import Sentence
 from shabaka.treebank.words import sentence_from_words
 
@@ -26,12 +25,7 @@ def gold_sentences(treebank: Treebank, scheme: Scheme) -> list[Sentence]:
     """Copies with a tree and the scheme's dependencies, and offsets into their own text."""
     sentences = [sentence for sentence in treebank.sentences if sentence.words]
     place = Place(", ".join(treebank.record["files"]))
-    if not sentences or treebank.record["script"] == Script.OTHER:
-        raise InputError(
-            "there are no Arabic sentences; give an Arabic treebank, "
-            "or name its script with --script",
-            place,
-        )
+    treebank.require_convertible()
     if scheme == "ud" and treebank.kind != "ud":
         raise InputError(
             "this treebank is not UD, so it has no UD scores; use --scheme catib", place
