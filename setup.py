@@ -1,40 +1,108 @@
-"""Builds the kernels, once for any CPU and on x86-64 once more for AVX2."""
+"""Builds the kernels for any processor, and those that use vectors again for each wider one."""
 
 import os
-import platform
+import shutil
+from copy import copy
 from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import CompileError
 
+# Narrowest first. A feature is named as in the compiler's `-m` and `__builtin_cpu_supports`.
+VECTOR_BUILDS = {
+    "avx2": ["avx2", "fma"],
+}
 CHECKED = bool(os.environ.get("SHABAKA_BOUNDS_CHECKS"))
 FLAGS = ["-O3", "-g0", "-std=c++14", "-ffp-contract=fast", "-fno-math-errno", "-Wno-psabi"]
+# Modules each have their own copy of what a .pxd defines.
+FLAGS += ["-fvisibility=hidden"]
+ROOT, STAGED = Path("parser_ext"), Path("build/declarations")
+GENERATED = Path("build/checked" if CHECKED else "build/generated")
+# Cython's own support for array views, which is otherwise compiled into every module.
+RUNTIME = "shabaka.parser_ext.memory_views"
 
 
-def extension(source: Path, flags: list[str]) -> Extension:
+def dotted(source: Path) -> str:
+    return ".".join(["shabaka", *source.with_suffix("").parts])
+
+
+def extension(name: str, source: Path) -> Extension:
     return Extension(
-        f"shabaka.parser_ext.{source.stem}",
+        name,
         [str(source)],
-        include_dirs=["parser_ext"],
-        depends=[str(header) for header in Path("parser_ext").glob("*.h")],
-        extra_compile_args=FLAGS + flags + (["-D_GLIBCXX_ASSERTIONS"] if CHECKED else []),
+        include_dirs=[str(ROOT)],
+        depends=["setup.py", *map(str, ROOT.rglob("*.h"))],
+        extra_compile_args=FLAGS + (["-D_GLIBCXX_ASSERTIONS"] if CHECKED else []),
         language="c++",
     )
 
 
-extensions = [extension(source, []) for source in sorted(Path("parser_ext").glob("*.pyx"))]
-if platform.machine() == "x86_64":
-    staged = Path("build/kernels_avx2.pyx")
-    if not staged.exists():
-        staged.parent.mkdir(exist_ok=True)
-        staged.write_text('include "kernels.pyx"\n')
-    extensions.append(extension(staged, ["-mavx2", "-mfma"]))
+def stage_declarations() -> None:
+    """Cython looks for a .pxd by its dotted name, and knows nothing of `package-dir`."""
+    shutil.rmtree(STAGED, ignore_errors=True)
+    for source in ROOT.rglob("*.pxd"):
+        (STAGED / "shabaka" / source.parent).mkdir(parents=True, exist_ok=True)
+        shutil.copy2(source, STAGED / "shabaka" / source)
 
+
+def widened(portable: Extension, build: str, flags: list[str]) -> Extension:
+    """The same module, in a subfolder named for the build. A source has only one object file."""
+    package, _, module = portable.name.rpartition(".")
+    source = GENERATED / build / f"{portable.name}.cpp"
+    source.parent.mkdir(exist_ok=True)
+    shutil.copy2(portable.sources[0], source)
+    wide = copy(portable)
+    wide.name, wide.sources = f"{package}.{build}.{module}", [str(source)]
+    wide.extra_compile_args = portable.extra_compile_args + flags
+    return wide
+
+
+class BuildKernels(build_ext):
+    def build_extensions(self) -> None:
+        portable = {extension.name: extension for extension in self.extensions}
+        uses_vectors = [
+            portable[dotted(source)]
+            for source in SOURCES
+            if "parser_ext.lanes cimport" in source.read_text("utf-8")
+        ]
+        runnable = "std::string()"
+        for build, features in VECTOR_BUILDS.items():
+            flags = [f"-m{feature}" for feature in features]
+            test = " && ".join(f'__builtin_cpu_supports("{feature}")' for feature in features)
+            if self.compiles(f"bool runs() {{ return {test}; }}\n", flags):
+                self.extensions += [widened(module, build, flags) for module in uses_vectors]
+                runnable += f' + ({test} ? "{build} " : "")'
+        portable["shabaka.parser_ext.processor"].define_macros = [("RUNNABLE", f"({runnable})")]
+        super().build_extensions()
+
+    def compiles(self, code: str, flags: list[str]) -> bool:
+        """Only the compiler knows its target: a machine's name varies, and may be another's."""
+        source = GENERATED / "probe.cpp"
+        source.write_text(code)
+        try:
+            self.compiler.compile([str(source)], self.build_temp, extra_postargs=flags)
+        except CompileError:
+            return False
+        return True
+
+    def copy_file(self, source: str, target: str, *args, **options) -> tuple[str, bool]:
+        Path(target).parent.mkdir(exist_ok=True)  # A build's subfolder is not in the source.
+        return super().copy_file(source, target, *args, **options)
+
+
+SOURCES = sorted(ROOT.rglob("*.pyx"))
+stage_declarations()
 setup(
     ext_modules=cythonize(
-        extensions,
-        build_dir="build/checked" if CHECKED else "build/generated",
-        include_path=["parser_ext"],
+        [
+            Extension(RUNTIME, [str(ROOT / "memory_views.c")], extra_compile_args=["-g0"]),
+            *(extension(dotted(source), source) for source in SOURCES),
+        ],
+        build_dir=str(GENERATED),
+        include_path=[str(STAGED)],
+        shared_utility_qualified_name=RUNTIME,
         compiler_directives={
             "language_level": 3,
             "boundscheck": CHECKED,
@@ -44,5 +112,6 @@ setup(
             "auto_pickle": False,
         },
     ),
-    options={"build_ext": {"parallel": len(extensions)}},
+    cmdclass={"build_ext": BuildKernels},
+    options={"build_ext": {"parallel": os.cpu_count()}},
 )

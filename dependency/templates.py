@@ -25,7 +25,7 @@ class TemplateSet(NamedTuple):
 
 def compile_templates(
     templates: Sequence[str], columns: Sequence[str], agreement: NDArray[np.uint8]
-) -> transitions.Templates:
+) -> transitions.StateTemplates:
     names = [*(built.name.lower() for built in Built), *columns]
     steps: dict[tuple[int, int], int] = {}
     atoms: dict[tuple[int, ...], int] = {}
@@ -48,7 +48,7 @@ def compile_templates(
     for row, template in zip(table, templates, strict=True):
         parts = template.split()
         row[: len(parts)] = [atom(part) for part in parts]
-    return transitions.Templates(
+    return transitions.StateTemplates(
         np.array(list(steps), np.int32).reshape(-1, 2),
         np.array(list(atoms), np.int32).reshape(-1, 5),
         table,

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from shabaka.grammar.backbone import NO_CHILD, Backbone
 from shabaka.grammar.preparation import Preparation
 from shabaka.grammar.word_features import hinted
-from shabaka.parser_ext import kernels
+from shabaka.parser_ext import em as kernels
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.tree import TOP, Tree
 

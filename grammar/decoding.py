@@ -20,7 +20,7 @@ from shabaka.grammar.pieces import cut_lattice
 from shabaka.grammar.product import Grammar
 from shabaka.grammar.settings import SearchSettings
 from shabaka.lattice.lattice import Arc, Lattice, branches
-from shabaka.parser_ext import kernels
+from shabaka.parser_ext import chart as kernels
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.forms import fixed_tags
 from shabaka.treebank.tree import TOP, Tree

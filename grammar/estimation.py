@@ -13,7 +13,7 @@ from shabaka.grammar.latent import LatentGrammar, Level
 from shabaka.grammar.smoothing import smoothers
 from shabaka.grammar.substate_table import SubstateTable, aligned_zeros
 from shabaka.grammar.training_set import TrainingSet
-from shabaka.parser_ext import kernels
+from shabaka.parser_ext import em as kernels
 
 # The count of a substate that no tree uses, which keeps shares defined.
 _LEAST_TOTAL = 1e-30

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from shabaka.parser_ext import kernels
+from shabaka.parser_ext import em as kernels
 
 Floats = NDArray[np.float32]
 

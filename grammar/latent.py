@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from shabaka.grammar.backbone import Backbone
 from shabaka.grammar.lexicon import Lexicon
 from shabaka.grammar.substate_table import aligned
-from shabaka.parser_ext import kernels
+from shabaka.parser_ext import chart as kernels
 from shabaka.storage.section import Section, numbered
 
 

@@ -15,7 +15,7 @@ from shabaka.grammar.corpus import Corpus
 from shabaka.grammar.settings import TrainingSettings
 from shabaka.grammar.substate_table import aligned, aligned_zeros, padded
 from shabaka.grammar.word_features import HINT_MARK, word_features
-from shabaka.parser_ext import kernels
+from shabaka.parser_ext import chart as kernels
 from shabaka.storage.section import Section, pack_strings, require
 
 _TERMINAL = struct.Struct(f"{1 + kernels.MAX_FEATURES}i")

@@ -14,7 +14,7 @@ from shabaka.grammar.latent import LatentGrammar, pack_grammars, unpack_grammars
 from shabaka.grammar.lexicon import Lexicon
 from shabaka.grammar.preparation import Preparation
 from shabaka.grammar.word_features import hinted
-from shabaka.parser_ext import kernels
+from shabaka.parser_ext import chart as kernels
 from shabaka.storage.section import Section, require
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from shabaka.parser_ext import kernels
+from shabaka.parser_ext import em as kernels
 
 _CACHE_LINE = 64
 

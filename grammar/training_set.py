@@ -9,7 +9,7 @@ import numpy as np
 from shabaka.grammar.corpus import Corpus
 from shabaka.grammar.lexicon import train_lexicon
 from shabaka.grammar.settings import TrainingSettings
-from shabaka.parser_ext import kernels
+from shabaka.parser_ext import em as kernels
 
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 

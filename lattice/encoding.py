@@ -53,13 +53,13 @@ class Encoder:
             priors = values.tobytes()
         return Rows(attributes, kinds, priors, scores)
 
-    def sentence(self, words: Sequence[Rows]) -> crf.Sentence:
+    def sentence(self, words: Sequence[Rows]) -> crf.HashedSentence:
         attributes, kinds, priors, scores = zip(*words, strict=True)
         matrix, width = None, len(self.labels.parts)
         if any(scores):
             filled = b"".join([each.evidence or bytes(len(each.priors) * width) for each in words])
             matrix = np.frombuffer(filled, np.float32).reshape(-1, width)
-        return crf.Sentence(
+        return crf.HashedSentence(
             np.frombuffer(b"".join(attributes), np.uint32).reshape(-1, len(COLUMNS)),
             np.frombuffer(b"".join(kinds), np.uint8),
             np.frombuffer(b"".join(priors), np.float32),

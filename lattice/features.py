@@ -1,6 +1,6 @@
 """The attributes of words and tokens, and the templates that join them into features.
 
-An empty attribute turns off the templates that use it. `parser_ext.attributes` works out
+An empty attribute turns off the templates that use it. `parser_ext.lexicon` works out
 the values, in the order of the columns here.
 """
 
@@ -19,7 +19,7 @@ from shabaka.lattice.lexicon import Lexicon
 from shabaka.lattice.morphology import AFFIXES, ARTICLE
 from shabaka.lattice.normalization import fold, is_plain
 from shabaka.lattice.usage import Usage
-from shabaka.parser_ext import attributes
+from shabaka.parser_ext import lexicon as attributes
 from shabaka.treebank.forms import model_key
 
 # What to believe before training, which is most of what a very small treebank can know.
@@ -104,7 +104,7 @@ class Describer:
     """Gives words and analyses their attributes. Threads may share one."""
 
     def __init__(self, lexicon: Lexicon, usage: Usage) -> None:
-        self._kernel = attributes.Describer(
+        self._kernel = attributes.AttributeHasher(
             AFFIXES,
             {name: getattr(lexicon, name).packed for name in _TABLES},
             usage.keys,

@@ -14,7 +14,7 @@ from shabaka.lattice.analysis import Analysis
 from shabaka.lattice.labels import Label
 from shabaka.lattice.morphology import ARTICLE, shape, stem_key
 from shabaka.lattice.normalization import clean, fold, is_plain
-from shabaka.parser_ext import attributes
+from shabaka.parser_ext import lexicon as attributes
 from shabaka.storage.section import ModelError, Section, pack_strings, require
 from shabaka.treebank.sentence import Role, Word
 
@@ -60,7 +60,7 @@ class Table:
 
     def __init__(self, keys: bytes, rows: bytes) -> None:
         """Both are lines of UTF-8. A row is values and counts in turn, between spaces."""
-        self.packed = attributes.Table(keys, rows)
+        self.packed = attributes.CountTable(keys, rows)
         self._row = self.packed.row
 
     @classmethod

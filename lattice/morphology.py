@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from shabaka.parser_ext import attributes
+from shabaka.parser_ext import lexicon as attributes
 from shabaka.treebank.arabic import is_arabic, normalize_alif, strip_diacritics
 
 ARTICLE = "ال"

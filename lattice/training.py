@@ -163,7 +163,7 @@ class _Fold:
 
 
 def _common_features(folds: Sequence[Sequence[_Example]], encoder: Encoder) -> NDArray[np.uint32]:
-    templates, settings = crf.Templates(template_table()), encoder.settings
+    templates, settings = crf.TokenTemplates(template_table()), encoder.settings
     right, anywhere = [], []
     for example in (example for fold in folds for example in fold):
         keys = templates.keys(encoder.sentence(example.lattice))

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from shabaka.lattice.morphology import ARTICLE
 from shabaka.lattice.normalization import fold
 from shabaka.lattice.settings import SETTINGS, Settings
-from shabaka.parser_ext.attributes import USAGE_FIELDS
+from shabaka.parser_ext.lexicon import USAGE_FIELDS
 from shabaka.storage.section import Section
 from shabaka.treebank.arabic import strip_diacritics
 

@@ -100,7 +100,7 @@ def _kernel(
     step: float = 0,
 ) -> crf.Crf:
     return crf.Crf(
-        crf.Templates(template_table()),
+        crf.TokenTemplates(template_table()),
         keys,
         values,
         len(labels.parts),

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from shabaka.neural.encoder import Encoder, Encoding
 from shabaka.neural.layers import log_totals
 from shabaka.neural.settings import DecodingSettings
-from shabaka.parser_ext import kernels
+from shabaka.parser_ext import network as kernels
 
 _IMPOSSIBLE = -1e3
 _UD_ROOT = "root"

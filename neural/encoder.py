@@ -13,7 +13,7 @@ from shabaka.neural.distances import BUCKETS, ROOT_BUCKET
 from shabaka.neural.examples import Classes
 from shabaka.neural.inputs import COLUMNS, Vocabulary
 from shabaka.neural.layers import Floats, Linear, Table, relu
-from shabaka.parser_ext import kernels
+from shabaka.parser_ext import network as kernels
 from shabaka.storage.section import Section, require
 
 # Weights mean nothing without the inputs that they were trained on.

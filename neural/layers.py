@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from shabaka.parser_ext import kernels
+from shabaka.parser_ext import network as kernels
 from shabaka.storage.section import Scalar, Section, require
 
 Floats = NDArray[np.float32]
@@ -63,7 +63,7 @@ class Linear:
         panels = values.view(np.int32).reshape(-1, kernels.PANEL_SIZE, values.shape[1] // 4)
         weights = _aligned(panels.transpose(0, 2, 1))
         offsets = -kernels.BYTE_ZERO * values.sum(1, np.int32)
-        self.kernel = kernels.Linear(weights, offsets, scales, bias)
+        self.kernel = kernels.ByteLinear(weights, offsets, scales, bias)
 
     def __call__(self, inputs: Floats) -> Floats:
         outputs = np.empty((len(inputs), self.kernel.outputs), np.float32)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from shabaka.lattice.lattice import Arc
 from shabaka.neural.encoder import Encoder, Encoding
 from shabaka.neural.layers import Floats, log_totals
-from shabaka.parser_ext import kernels
+from shabaka.parser_ext import network as kernels
 
 _CLOSED, _NO_VOTES = -1, 0
 

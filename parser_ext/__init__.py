@@ -1,18 +1,28 @@
-"""The Cython kernels, in the build that suits this CPU."""
+"""The Cython kernels, a folder for each job, in the build that suits this processor."""
 
-import importlib
 import os
-from typing import TYPE_CHECKING
+from collections.abc import MutableSequence
+from itertools import takewhile
+from pathlib import Path
 
 try:
-    import shabaka.parser_ext.kernels as kernels
+    from shabaka.parser_ext.processor import runnable_builds
 except ModuleNotFoundError as error:
     raise ImportError(
         "this is Shabaka's source folder, and its kernels are not built; "
         "run `pip install -e .` here, or start Python in another folder"
     ) from error
 
-if not TYPE_CHECKING and kernels.cpu_has_avx2() and not os.environ.get("SHABAKA_NO_AVX2"):
-    kernels = importlib.import_module("shabaka.parser_ext.kernels_avx2")
 
-__all__ = ["kernels"]
+def prefer_vector_builds(path: MutableSequence[str]) -> None:
+    """Have a job's package look in each build's subfolder first, the widest before the others.
+
+    A module has one name in every build. SHABAKA_NO_AVX2 rules out that build and all wider.
+    """
+    folder = Path(path[0])
+    for build in takewhile(_is_allowed, runnable_builds()):
+        path.insert(0, str(folder / build))
+
+
+def _is_allowed(build: str) -> bool:
+    return not os.environ.get(f"SHABAKA_NO_{build.upper()}")

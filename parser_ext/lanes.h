@@ -81,11 +81,7 @@ static inline unsigned flush_subnormals(void) {
     return mode;
 }
 static inline void restore_subnormals(unsigned mode) { _mm_setcsr(mode); }
-static inline int has_avx2(void) {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-}
 #else
 static inline unsigned flush_subnormals(void) { return 0; }
 static inline void restore_subnormals(unsigned) {}
-static inline int has_avx2(void) { return 0; }
 #endif

@@ -1,4 +1,4 @@
-"""A slow twin of `parser_ext.attributes`, whose values are strings under their columns' names."""
+"""A slow twin of `parser_ext.lexicon`, whose values are strings under their columns' names."""
 
 import zlib
 

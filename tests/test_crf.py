@@ -41,8 +41,8 @@ class Case:
         self.attributes = generator.choice([0, 5, 7, 9], (len(kinds), 2)).astype(np.uint32)
         self.priors = generator.normal(size=len(kinds)).astype(np.float32)
         self.evidence = generator.normal(size=(len(kinds), PARTS)).astype(np.float32)
-        self.sentence = crf.Sentence(self.attributes, self.kinds, self.priors, self.evidence)
-        self.found = crf.Templates(TEMPLATES).keys(self.sentence)
+        self.sentence = crf.HashedSentence(self.attributes, self.kinds, self.priors, self.evidence)
+        self.found = crf.TokenTemplates(TEMPLATES).keys(self.sentence)
         # The model lacks the last feature.
         self.keys = np.unique(self.found[self.found != 0])[:-1]
         self.biases = len(self.keys) * PARTS
@@ -58,7 +58,7 @@ class Case:
             "right": CLASSES,
         }
         return crf.Crf(
-            crf.Templates(TEMPLATES),
+            crf.TokenTemplates(TEMPLATES),
             self.keys,
             parts=PARTS,
             most_labels=most_labels,
@@ -193,6 +193,6 @@ def test_arrays_that_do_not_fit_are_refused(changes):
 def test_a_malformed_sentence_is_refused(kinds):
     rows = len(kinds)
     with pytest.raises(ValueError):
-        crf.Sentence(
+        crf.HashedSentence(
             np.ones((rows, 2), np.uint32), np.array(kinds, np.uint8), np.zeros(rows, np.float32)
         )

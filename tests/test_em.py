@@ -11,7 +11,7 @@ from shabaka.grammar.counts import Counts
 from shabaka.grammar.latent import Level
 from shabaka.grammar.preparation import Preparation
 from shabaka.grammar.substate_table import SubstateTable
-from shabaka.parser_ext import kernels
+from shabaka.parser_ext import em as kernels
 
 
 class RandomGrammar:

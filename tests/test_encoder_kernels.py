@@ -8,7 +8,7 @@ import pytest
 
 from shabaka.neural.distances import BUCKETS, ROOT_BUCKET, buckets
 from shabaka.neural.layers import Linear, Table, log_totals, quantize
-from shabaka.parser_ext import kernels
+from shabaka.parser_ext import network as kernels
 
 SEEDS = range(8)
 

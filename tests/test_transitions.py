@@ -226,6 +226,6 @@ def test_arrays_that_do_not_fit_are_refused():
         Weights(np.zeros(2, np.uint32), np.zeros((3, LANES), np.float32))
     steps, templates = np.zeros((0, 2), np.int32), np.zeros((1, 6), np.int32)
     with pytest.raises(ValueError, match="out of range"):
-        transitions.Templates(
+        transitions.StateTemplates(
             steps, np.array([[0, 0, 99, 0, 0]], np.int32), templates, NO_AGREEMENT, 1
         )

@@ -13,7 +13,8 @@ from shabaka.lattice.features import COLUMNS, WORD_COLUMNS, Describer, Outside
 from shabaka.lattice.lexicon import Lexicon, Observation, Table
 from shabaka.lattice.morphology import shape, stem_key, template
 from shabaka.lattice.usage import Usage
-from shabaka.parser_ext import attributes, crf
+from shabaka.parser_ext import crf
+from shabaka.parser_ext import lexicon as attributes
 from shabaka.treebank.clitics import join_tokens
 
 HOSTS = "كتاب مدرسة أمر امر إعلان اعلان مستوى مستوي يستخدمون لجنة في ماء فلسطينيتين نية پارك"
@@ -100,7 +101,7 @@ def test_a_table_survives_storage(counts):
 @pytest.mark.parametrize("rows", [b"", b"x", b"x 1 ", b"x -1", b" 1", b"x 1\nx 1", b"x 1234567890"])
 def test_a_malformed_table_is_refused(rows):
     with pytest.raises(ValueError):
-        attributes.Table(b"key", rows)
+        attributes.CountTable(b"key", rows)
 
 
 def test_an_analysis_without_its_base_is_refused():

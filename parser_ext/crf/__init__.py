@@ -1,0 +1,5 @@
+"""The CRF that weighs the analyses of words."""
+
+# ruff: noqa: F403
+from shabaka.parser_ext.crf.features import *
+from shabaka.parser_ext.crf.model import *

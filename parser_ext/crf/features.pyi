@@ -1,0 +1,27 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from shabaka.parser_ext.arrays import Floats, Ints
+
+WORD: int
+FIRST_TOKEN: int
+LATER_TOKEN: int
+REACH: int
+OWN_ROW: int
+UNUSED: int
+
+class HashedSentence:
+    """Rows of words and tokens. `priors` adds to every label's score, `evidence` to each part's."""
+
+    def __init__(
+        self,
+        attributes: NDArray[np.uint32],  # (rows, width)
+        kinds: NDArray[np.uint8],  # (rows,)
+        priors: Floats,  # (rows,)
+        evidence: Floats | None = None,  # (rows, parts)
+    ) -> None: ...
+
+class TokenTemplates:
+    def __init__(self, table: Ints) -> None: ...
+    def keys(self, sentence: HashedSentence) -> NDArray[np.uint32]:
+        """The features of each row, by template; 0 where an attribute is empty."""
