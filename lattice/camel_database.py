@@ -45,14 +45,18 @@ def installed_database() -> Path:
     return folder / "data" / "morphology_db" / "calima-msa-r13" / _FILE
 
 
+def database_file(path: FilePath | None) -> Path:
+    file = installed_database() if path is None else Path(path).expanduser()
+    return file / _FILE if file.is_dir() else file
+
+
 def load_database(path: FilePath | None = None) -> Database:
     """Read a database file, or the one in a folder, or by default the installed one."""
     if find_spec("camel_tools") is None:
         raise InputError("CAMeL Tools is not installed; run: pip install 'camel-tools==1.6.*'")
     from camel_tools.morphology.errors import DatabaseParseError
 
-    file = installed_database() if path is None else Path(path).expanduser()
-    file = file / _FILE if file.is_dir() else file
+    file = database_file(path)
     place = Place(str(file))
     if not file.is_file():
         remedy = f"run `{_GET_DATABASE}`, or name a file with --camel-db"

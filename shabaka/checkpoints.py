@@ -37,6 +37,5 @@ def resumable(
     return section
 
 
-def remove_checkpoints(checkpoint: Path) -> None:
-    for path in (checkpoint, *(stage_path(checkpoint, stage) for stage in _STAGES)):
-        path.unlink(missing_ok=True)
+def checkpoint_paths(checkpoint: Path) -> list[Path]:
+    return [checkpoint, *(stage_path(checkpoint, stage) for stage in _STAGES)]

@@ -6,12 +6,12 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, replace
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
 from tqdm import tqdm
 
-from shabaka.checkpoints import remove_checkpoints
+from shabaka.checkpoints import checkpoint_paths
 from shabaka.dependency.attributes import Spec
 from shabaka.dependency.settings import ParserSettings
 from shabaka.dependency_training import ParserOptions, train_parser_model
@@ -20,9 +20,11 @@ from shabaka.grammar.history import Cycle
 from shabaka.grammar.preparation import Preparation
 from shabaka.grammar.settings import TrainingSettings
 from shabaka.lattice.camel import CamelAnalyzer
+from shabaka.lattice.camel_database import database_file
 from shabaka.lattice.camel_matching import Matcher
 from shabaka.model import Model
 from shabaka.parallel import default_threads
+from shabaka.storage.checkpoint import exclusive
 from shabaka.training import (
     Run,
     SegmenterOptions,
@@ -37,17 +39,18 @@ from shabaka.training_options import (
     ModelOptions,
     checked,
 )
-from shabaka.treebank.errors import InputError, Place
+from shabaka.treebank.documents import treebank_files
+from shabaka.treebank.errors import InputError
 from shabaka.treebank.files import FilePath
 from shabaka.treebank.reading import ReadOptions, Treebank, read_treebank, read_treebanks
 from shabaka.treebank.schemes import unknown_labels
 from shabaka.treebank.scripts import Script
-from shabaka.user_files import refuse_overwriting, report_skipped
+from shabaka.user_files import check_output, report_skipped, work_path
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
-_INPUTS = ("dev", "documents", "dev_documents", "raw", "analyses", "camel_db")
+_INPUTS = ("dev", "documents", "dev_documents", "raw", "analyses")
 
 
 def train(files: Files, output: FilePath, **options: Unpack[ModelOptions]) -> Model:
@@ -56,20 +59,21 @@ def train(files: Files, output: FilePath, **options: Unpack[ModelOptions]) -> Mo
     The keywords are the options of `shabaka train all`. A stopped run resumes when it is repeated.
     """
     job = _Job(files, output, checked(options, ModelOptions))
-    treebanks = [report_skipped(each, job.warn) for each in read_treebanks(job.files, job.reading)]
-    segmenter = SegmenterOptions(**job.options_of(SegmenterOptions))
-    dev = job.dev()
-    with job.run(treebanks[0]) as run:
-        return job.save(train_model(treebanks, dev, segmenter, run))
+    with exclusive(job.checkpoint):
+        treebanks = [report_skipped(t, job.warn) for t in read_treebanks(job.files, job.reading)]
+        segmenter, dev = SegmenterOptions(**job.options_of(SegmenterOptions)), job.dev()
+        with job.run(treebanks[0]) as run:
+            return job.save(train_model(treebanks, dev, segmenter, run))
 
 
 def train_grammar(files: Files, output: FilePath, **options: Unpack[GrammarOptions]) -> Model:
     """Train and save a grammar alone, in any language, as `shabaka train grammar` does."""
     job = _Job(files, output, checked(options, GrammarOptions))
     job.reading = replace(job.reading, trees_only=True)
-    treebank, dev = job.read(job.files, job.reading), job.dev()
-    with job.run(treebank) as run:
-        return job.save(train_grammar_model(treebank, dev, run))
+    with exclusive(job.checkpoint):
+        treebank, dev = job.read(job.files, job.reading), job.dev()
+        with job.run(treebank) as run:
+            return job.save(train_grammar_model(treebank, dev, run))
 
 
 def train_dependencies(
@@ -85,21 +89,22 @@ def train_dependencies(
         settings=replace(settings, least_tokens=0) if "epochs" in given else settings,
         **job.options_of(ParserOptions),
     )
-    camel = open_analyzer(given.get("analyzer", "builtin"), given.get("camel_db"))
-    treebank = job.read(job.files, job.reading)
-    if treebank.kind == (choices.scheme or treebank.kind) != "brackets" and (
-        unknown := unknown_labels(treebank.sentences, treebank.kind)
-    ):
-        job.warn(f"{unknown}; they are learned as they stand")
-    model = train_parser_model(
-        treebank,
-        choices,
-        dev=job.dev(),
-        matcher=Matcher(camel) if isinstance(camel, CamelAnalyzer) else None,
-        threads=job.threads,
-        checkpoint=job.checkpoint,
-    )
-    return job.save(model)
+    with exclusive(job.checkpoint):
+        camel = open_analyzer(given.get("analyzer", "builtin"), given.get("camel_db"))
+        treebank = job.read(job.files, job.reading)
+        if treebank.kind == (choices.scheme or treebank.kind) != "brackets" and (
+            unknown := unknown_labels(treebank.sentences, treebank.kind)
+        ):
+            job.warn(f"{unknown}; they are learned as they stand")
+        model = train_parser_model(
+            treebank,
+            choices,
+            dev=job.dev(),
+            matcher=Matcher(camel) if isinstance(camel, CamelAnalyzer) else None,
+            threads=job.threads,
+            checkpoint=job.checkpoint,
+        )
+        return job.save(model)
 
 
 class _Job:
@@ -114,17 +119,17 @@ class _Job:
             self.options["function_tags"] = tuple(sorted(options["function_tags"]))
         self.warn = options.get("warn", warnings.warn)
         self.threads: int = options.get("threads") or default_threads()
-        self.checkpoint = Path(f"{output}.checkpoint")
+        self.checkpoint = work_path(output, ".checkpoint", "train")
         self.reading = ReadOptions(**self.options_of(ReadOptions))
 
         if not self.files:
             raise InputError("there are no treebank files; name at least one")
-        if output == "-" or Path(output).is_char_device() or Path(output).is_fifo():
+        if output == "-":
             raise InputError("a model and its checkpoints are files; give -o a file name")
-        if not Path(output).parent.is_dir():
-            raise InputError("its folder does not exist; make it first", Place(str(output)))
         inputs = [*self.files, *map(options.get, _INPUTS), *self.options["unlabelled"]]
-        refuse_overwriting(output, inputs)
+        inputs.append(database_file(options.get("camel_db")))
+        for path in (output, *checkpoint_paths(self.checkpoint)):
+            check_output(path, inputs, partial(treebank_files, encoding=self.reading.encoding))
         if "dev_documents" in options and not options.keys() & {"dev", "documents"}:
             raise InputError("--dev-documents needs --dev, or --documents for training")
 
@@ -169,7 +174,8 @@ class _Job:
     def save(self, model: Model) -> Model:
         model.record["notes"] = dict(self.options.get("notes", {}))
         model.save(self.output)
-        remove_checkpoints(self.checkpoint)
+        for path in checkpoint_paths(self.checkpoint):
+            path.unlink(missing_ok=True)
         return model
 
 

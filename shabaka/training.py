@@ -66,8 +66,7 @@ class SegmenterOptions:
 
 @dataclass(frozen=True)
 class Run:
-    """What every stage of a training run shares. Once the model is saved, `remove_checkpoints`
-    clears up."""
+    """What every stage of a training run shares."""
 
     preparation: Preparation
     settings: TrainingSettings = field(default_factory=TrainingSettings)

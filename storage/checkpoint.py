@@ -1,8 +1,13 @@
 """Checkpoints, which only the run that made them may resume."""
 
+import errno
 import hashlib
-from collections.abc import Callable, Iterable
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from shabaka.storage.model_file import Loaded, read_model, write_model
 from shabaka.storage.section import ModelError, Section
@@ -14,6 +19,24 @@ def digest(items: Iterable[object]) -> str:
     for item in items:
         state.update(repr(item).encode() + b"\0")
     return state.hexdigest()
+
+
+@contextmanager
+def exclusive(path: Path) -> Iterator[None]:
+    """Keep other runs from the work saved at `path`. The system frees a killed run's lock."""
+    real = path.resolve()
+    lock = FileLock(real.with_name(f".{real.name}.lock"), blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        cause = "another run is using this; wait for it to end, or give this one another output"
+        raise OSError(errno.EBUSY, cause, os.fspath(path)) from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # Windows keeps an open file.
+            Path(lock.lock_file).unlink()
+        lock.release()
 
 
 class Checkpoint:

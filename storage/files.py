@@ -5,24 +5,56 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import shabaka.data
 
+DATA = Path(shabaka.data.__file__).parent
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # Characters of the target's name in the temporary one, which must fit in 255 bytes.
 _NAME_KEPT = 60
+_MOST_LINKS = 40  # As in Linux.
 
 
 def data_file(name: str) -> Path:
-    return Path(shabaka.data.__file__).with_name(name)
+    return DATA / name
+
+
+def is_stream(path: str | os.PathLike[str]) -> bool:
+    """Whether this is a device, a pipe or an open descriptor, which must never be replaced."""
+    return bool(_descriptor(Path(path))) or (Path(path).exists() and not Path(path).is_file())
+
+
+def _descriptor(path: Path) -> Path | None:
+    """The entry of /dev/fd or /proc/PID/fd that a name such as /dev/stdout leads to."""
+    for _ in range(_MOST_LINKS):
+        folder = Path(os.path.realpath(path.parent))
+        if path.name.isdecimal() and (folder.match("/dev/fd") or folder.match("/proc/*/fd")):
+            return folder / path.name
+        if not path.is_symlink():
+            return None
+        path = folder / path.readlink()
+    raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), os.fspath(path))
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Give a temporary name to write to, which becomes `path` if the block succeeds."""
-    if Path(path).exists() and not Path(path).is_file():
-        yield Path(path)  # A device or a pipe must be written to, never replaced.
-        return
+def writing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """A file that becomes `path` if the block succeeds. A stream is written through."""
+    descriptor = _descriptor(Path(path))
+    if descriptor and descriptor.exists() and descriptor.parent == Path("/dev/fd").resolve():
+        # Opening it by name would lose the position that it shares with the shell.
+        with open(path, "wb", opener=lambda *_: os.dup(int(descriptor.name))) as file:
+            yield file
+    elif is_stream(path):
+        with Path(path).open("ab") as file:
+            yield file
+    else:
+        with _replacing(path) as temporary, temporary.open("wb") as file:
+            yield file
+
+
+@contextmanager
+def _replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     target = Path(path).resolve()
     # The name ends as the target's does, since the suffix picks the compression.
     temporary = target.with_name(f".{os.urandom(4).hex()}.{target.name[-_NAME_KEPT:]}")

@@ -12,7 +12,7 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from shabaka.storage.files import replacing
+from shabaka.storage.files import writing
 from shabaka.storage.section import DAMAGE, ModelError, Section, require, unpacking
 
 FORMAT_VERSION = 1
@@ -26,8 +26,8 @@ def write_model(path: str | os.PathLike[str], root: Section) -> None:
     layout = _flatten(root, "", arrays)
     header = {"version": FORMAT_VERSION, "checksum": _checksum(layout, arrays), "root": layout}
     content = safetensors.numpy.save(arrays, {"shabaka": json.dumps(header)})
-    with replacing(path) as temporary:
-        temporary.write_bytes(content)
+    with writing(path) as file:
+        file.write(content)
 
 
 def read_model(path: str | os.PathLike[str], build: Callable[[Section], Loaded]) -> Loaded:

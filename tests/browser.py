@@ -9,6 +9,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import pytest
+
 FLAGS = [
     "--headless",
     "--disable-gpu",
@@ -24,7 +26,8 @@ FLAGS = [
 def rendered(page, script, dark=False):
     """What the JavaScript function body `script` returns, once the page is laid out."""
     chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
-    assert chromium, "these tests need Chromium on PATH: apt-get install chromium"
+    if not chromium:
+        pytest.skip("needs Chromium on the path")
     probe = (
         "<script>addEventListener('load', () => {"
         f"document.documentElement.dataset.result = JSON.stringify((() => {{{script}}})())"

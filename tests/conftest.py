@@ -53,6 +53,7 @@ def latin_model(run, tmp_path_factory):
 @pytest.fixture(scope="session")
 def encoder_model(run, tmp_path_factory):
     """Every stage and the encoder, from a few UD trees and those ten."""
+    pytest.importorskip("torch", reason="needs the extra train")
     path = tmp_path_factory.mktemp("models") / "encoder.shabaka"
     files = FIXTURES / "ud.conllu", FIXTURES / "tiny.ptb"
     options = "--encoder", "--epochs", 60, "--cycles", 1, "--threads", 1

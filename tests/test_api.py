@@ -185,6 +185,8 @@ def run_examples(fixtures, page):
 
 
 def test_the_manuals_examples_run(run, fixtures, tmp_path, monkeypatch, capsys):
+    for extra in ("nltk", "spacy"):
+        pytest.importorskip(extra, reason=f"needs the extra {extra}")
     monkeypatch.chdir(tmp_path)
     for name in ("train.ptb", "gold.ptb"):
         shutil.copy(fixtures / "tiny.ptb", name)

@@ -6,13 +6,15 @@ import logging
 import socket
 import sys
 
-import dask
 import psutil
 import pytest
 from corpus_tools import corpus, resize
-from distributed import Client, LocalCluster
 
 from shabaka.corpus.shards import Shards
+
+dask = pytest.importorskip("dask", reason="needs the extra dask")
+distributed = pytest.importorskip("distributed", reason="needs the extra dask")
+Client, LocalCluster = distributed.Client, distributed.LocalCluster
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
 LOOPBACK |= {"scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"}}
@@ -68,8 +70,8 @@ def test_a_killed_worker_changes_nothing(parse, cluster, text, tmp_path, after_s
 
 def test_only_the_same_run_resumes(parse, cluster, text, tmp_path, after_shard, monkeypatch):
     output = tmp_path / "out"
-    command = tmp_path, "--scheduler", cluster.scheduler_address, "-o", output
-    expected = parse(tmp_path).stdout
+    command = text, "--scheduler", cluster.scheduler_address, "-o", output
+    expected = parse(text).stdout
     after_shard[5] = interrupt
     parse(*command, status=1)
     assert not output.exists()
@@ -84,6 +86,25 @@ def test_only_the_same_run_resumes(parse, cluster, text, tmp_path, after_shard, 
     assert "resuming after shard 5" in parse(*command).stderr
     added = after_shard["added"]
     assert added == list(range(1, len(added) + 1)) and output.read_text("utf-8") == expected
+
+
+def test_a_second_run_to_one_output_is_refused(parse, cluster, text, tmp_path, after_shard):
+    command = text, "--scheduler", cluster.scheduler_address, "-o", tmp_path / "out"
+    seconds = []
+    after_shard[2] = lambda: seconds.append(parse(*command, status=2))
+    parse(*command)
+    assert "out.shards: another run" in seconds[0].stderr
+    assert (tmp_path / "out").read_text("utf-8") == parse(text).stdout
+    assert sorted(tmp_path.iterdir()) == [text, tmp_path / "out"]
+
+
+def test_a_descriptor_is_written_through(parse, cluster, text, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "all").write_text("before\n")
+    with (tmp_path / "all").open("a") as file:
+        parse(text, "--scheduler", cluster.scheduler_address, "-o", f"/dev/fd/{file.fileno()}")
+    assert (tmp_path / "all").read_text("utf-8") == f"before\n{parse(text).stdout}"
+    assert sorted(tmp_path.iterdir()) == [tmp_path / "all", text]
 
 
 def test_mended_input_resumes(parse, cluster, tmp_path):

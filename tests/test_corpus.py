@@ -62,7 +62,7 @@ def test_output_inside_the_input_is_refused(parse, arabic_model, tmp_path):
     with (tmp_path / "out").open("w") as output:
         command = [*SHABAKA, "parse", "--model", arabic_model, tmp_path]
         done = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, text=True)
-    assert done.returncode == 2 and "also the output" in done.stderr
+    assert done.returncode == 2 and "also an input" in done.stderr
     assert "also an input" in parse(tmp_path, "-o", tmp_path / "out", status=2).stderr
 
 

@@ -6,6 +6,9 @@ from random import Random
 
 import numpy as np
 import pytest
+
+pytest.importorskip("torch", reason="needs the extra train")
+
 import torch
 from toy_grammar import random_lattice
 

@@ -7,8 +7,12 @@ import subprocess
 import sys
 
 import networkx
-import nltk
 import pytest
+
+pytest.importorskip("nltk", reason="needs the extra nltk")
+pytest.importorskip("spacy", reason="needs the extra spacy")
+
+import nltk
 import spacy
 from spacy.tokens import Doc, DocBin, Span
 

@@ -27,9 +27,14 @@ def module_name(path):
     return ".".join(path.with_suffix("").parts).removesuffix(".__init__")
 
 
-def test_every_module_is_installed_and_its_examples_hold():
+@pytest.mark.parametrize("with_torch", [False, True])
+def test_every_module_is_installed_and_its_examples_hold(with_torch):
     names = [f"shabaka.{module_name(path)}" for path in SOURCES]
     names += [module_name(path.relative_to(ROOT)) for path in FRONT]
+    if with_torch:
+        pytest.importorskip("torch", reason="needs the extra train")
+    else:
+        names = [name for name in names if not name.startswith("shabaka.neural")]
     results = [doctest.testmod(importlib.import_module(name)) for name in names]
     assert sum(result.attempted for result in results) > 10
     assert sum(result.failed for result in results) == 0

@@ -6,7 +6,6 @@ from xml.etree import ElementTree
 
 import pytest
 from browser import rendered
-from IPython.core.formatters import DisplayFormatter
 
 import shabaka
 from shabaka.lattice.lattice import Arc, Lattice
@@ -146,8 +145,10 @@ def test_a_tree_deeper_than_the_stack_is_drawn():
 
 
 def test_ipython_shows_texts_sentences_and_pictures(parser):
+    formatters = pytest.importorskip("IPython.core.formatters", reason="needs the extra test-all")
+
     def shown(thing):
-        return DisplayFormatter().format(thing)[0]
+        return formatters.DisplayFormatter().format(thing)[0]
 
     text = parser(f"{TEXT}\n" * 12)
     assert shown(text)["text/html"].count("<svg") == 30

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from shabaka.storage.files import replacing
+from shabaka.storage.files import writing
 
 LINE = "زار الوزير المدرسة الجديدة.\n".encode()
 
@@ -76,7 +76,7 @@ def test_a_link_a_mode_and_a_long_name_survive(tmp_path):
     target.write_text("old")
     target.chmod(0o600)
     link.symlink_to(target)
-    with replacing(link) as temporary:
-        temporary.write_text("new")
+    with writing(link) as file:
+        file.write(b"new")
     assert link.is_symlink() and target.read_text() == "new"
     assert target.stat().st_mode & 0o777 == 0o600

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from shabaka.storage import model_file
-from shabaka.storage.files import replacing
+from shabaka.storage.files import writing
 from shabaka.storage.model_file import read_model, write_model
 from shabaka.storage.section import ModelError, Section, pack_strings
 
@@ -52,8 +52,8 @@ def test_another_format_version_is_named(path, monkeypatch):
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(path):
     before = path.read_bytes()
-    with pytest.raises(KeyboardInterrupt), replacing(path) as temporary:
-        temporary.write_text("half")
+    with pytest.raises(KeyboardInterrupt), writing(path) as file:
+        file.write(b"half")
         raise KeyboardInterrupt
     assert path.read_bytes() == before
     assert list(path.parent.iterdir()) == [path]

@@ -25,7 +25,8 @@ def find_files(
     """The files named and those in the folders named; with a list, those on it, in its order."""
     files: list[FilePath] = []
     for path in paths:
-        files += _files_in(Path(path), encoding) if path != "-" and Path(path).is_dir() else [path]
+        is_folder = path != "-" and Path(path).is_dir()
+        files += treebank_files(Path(path), encoding=encoding) if is_folder else [path]
     if documents is None:
         return files
     available: dict[str, list[FilePath]] = {}
@@ -47,12 +48,12 @@ def find_files(
     return [versions[0] for versions in chosen.values()]
 
 
-def _files_in(folder: Path, encoding: str) -> list[Path]:
-    files = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file() and not any(part[0] == "." for part in path.relative_to(folder).parts)
-    ]
+def treebank_files(folder: Path, planned: Path | None = None, *, encoding: str) -> list[Path]:
+    """`planned` is the real path of a file that counts as written."""
+    every = {path for path in folder.rglob("*") if path.is_file()}
+    if planned and planned.is_relative_to(folder.resolve()):
+        every.add(folder / planned.relative_to(folder.resolve()))
+    files = sorted(p for p in every if all(part[0] != "." for part in p.relative_to(folder).parts))
     found = [path for path in files if not _NOTICE.match(path.name)]
     if any(_TREEBANK_FILE.search(path.name) for path in files):
         found = [p for p in found if _TREEBANK_FILE.search(p.name) or _holds_trees(p, encoding)]

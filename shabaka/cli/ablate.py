@@ -1,6 +1,7 @@
 """`shabaka ablate`"""
 
 import json
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
@@ -13,7 +14,7 @@ from shabaka.ablation_scores import Scorer
 from shabaka.ablation_tables import Results, results_json, results_markdown
 from shabaka.annotation import Condition
 from shabaka.cli import common
-from shabaka.cli.feature_options import analyzer_option, camel_db_option, scheme_option
+from shabaka.cli.feature_options import analyzer_option, scheme_option
 from shabaka.dependencies import Scheme
 from shabaka.dependency.attributes import Spec, expand
 from shabaka.dependency.settings import (
@@ -27,8 +28,10 @@ from shabaka.dependency.tag_sets import TAG_SETS
 from shabaka.lattice.camel import CamelAnalyzer
 from shabaka.lattice.camel_matching import Matcher
 from shabaka.parallel import default_threads
+from shabaka.storage.checkpoint import exclusive
 from shabaka.treebank.errors import InputError, Place, located
 from shabaka.treebank.reading import ReadOptions, Treebank
+from shabaka.user_files import is_one_output, work_path
 
 _DEFAULTS = ParserSettings()
 _USUAL = ("tag-sets", "inflectional", "lexical")
@@ -74,7 +77,7 @@ _USUAL = ("tag-sets", "inflectional", "lexical")
 @scheme_option
 @click.option("--max-length", type=click.IntRange(1), help="Score no sentence of more tokens.")
 @analyzer_option
-@camel_db_option
+@common.camel_db_option
 @click.option(
     "--epochs",
     type=click.IntRange(1),
@@ -126,8 +129,14 @@ def command(
     names = experiments or (() if searched or compare else _USUAL)
     if camel_db and analyzer != "camel":
         raise click.UsageError("--camel-db needs --analyzer camel")
-    path = _checkpoint_path(checkpoint, output)
-    with common.writer(output, [train, dev, camel_db]) as write:
+    path = Path(checkpoint) if checkpoint else work_path(output, ".checkpoint", "ablate")
+    if is_one_output(path, output):
+        raise click.UsageError("--checkpoint and -o name one file; give each its own")
+    inputs = [train, dev, camel_db]
+    common.protect(output, inputs)
+    common.protect(path, inputs)
+    with exclusive(path), ExitStack() as stack:
+        write = stack.enter_context(common.writer(output, ()))
         treebanks = [_read(name, ReadOptions(**reading)) for name in (train, dev)]
         settings = replace(_DEFAULTS, seed=seed)
         if epochs:
@@ -161,17 +170,9 @@ def command(
             write(json.dumps(results_json(results), ensure_ascii=False, indent=2) + "\n")
         else:
             write(results_markdown(results))
-    if checkpoint is None:
-        path.unlink(missing_ok=True)
-
-
-def _checkpoint_path(checkpoint: str | None, output: str) -> Path:
-    if checkpoint is None:
-        is_stream = output == "-" or (Path(output).exists() and not Path(output).is_file())
-        return Path("ablate.checkpoint" if is_stream else f"{output}.checkpoint")
-    if Path(checkpoint).resolve() == Path(output).resolve():
-        raise click.UsageError("--checkpoint and -o name one file; give each its own")
-    return Path(checkpoint)
+        stack.close()  # The checkpoint goes only once the output is in place.
+        if checkpoint is None:
+            path.unlink(missing_ok=True)
 
 
 def _read(name: str, options: ReadOptions) -> Treebank:

@@ -1,11 +1,11 @@
 """The options that choose an analyzer, its normalization and the lattice's weights."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import TypeVar, get_args
 
 import click
 
+from shabaka.cli.common import camel_db_option
 from shabaka.lattice.settings import LatticeOptions, Weights
 from shabaka.lattice.step_names import BOTH, STEPS
 
@@ -48,15 +48,7 @@ _ANALYZER = (
         default="builtin",
         help="The source of the words' analyses.",
     ),
-    click.option(
-        "--camel-db",
-        metavar="PATH",
-        # A cluster's workers have another working folder.
-        callback=lambda _context, _parameter, path: (
-            path and str(Path(path).expanduser().absolute())
-        ),
-        help="CAMeL's database; by default the installed one.",
-    ),
+    camel_db_option,
     normalize_option,
 )
 _WEIGHTS = (

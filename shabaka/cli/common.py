@@ -2,15 +2,19 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
 
-from shabaka.storage.files import replacing
+from shabaka.lattice.camel_database import database_file
+from shabaka.storage.files import DATA, writing
+from shabaka.treebank.documents import treebank_files
 from shabaka.treebank.errors import InputError
+from shabaka.treebank.files import FilePath
 from shabaka.treebank.scripts import Script
-from shabaka.user_files import refuse_overwriting, report_skipped
+from shabaka.user_files import Listing, check_output, report_skipped
 
 if TYPE_CHECKING:
     from shabaka.treebank.reading import ReadOptions, Treebank
@@ -59,6 +63,13 @@ documents_option = click.option(
 raw_option = click.option(
     "--raw", metavar="FILE", help="The source text, for a treebank that does not mark its words."
 )
+camel_db_option = click.option(
+    "--camel-db",
+    metavar="PATH",
+    # A cluster's workers have another working folder.
+    callback=lambda _context, _parameter, path: path and str(database_file(path).absolute()),
+    help="CAMeL's database; by default the installed one.",
+)
 
 
 def warn(message: str) -> None:
@@ -71,26 +82,36 @@ def read_reporting(paths: Sequence[str], options: "ReadOptions") -> "Treebank":
     return report_skipped(read_treebank(paths, options), warn)
 
 
+def protect(output: FilePath, inputs: Sequence[str | None], listing: Listing | None = None) -> None:
+    """Guard the inputs, and the files that are read when no option names others.
+
+    Without a `listing`, folders are treebanks, in the command's encodings.
+    """
+    files = [*inputs, *DATA.glob("*.shabaka"), database_file(None)]
+    options = click.get_current_context().params
+    encodings = options.get("encoding", "utf-8"), options.get("system_encoding")
+    for encoding in filter(None, encodings):
+        check_output(output, files, listing or partial(treebank_files, encoding=encoding))
+
+
 @contextmanager
 def writer(output: str, inputs: Sequence[str | None]) -> Iterator[Callable[[str], object]]:
     """Write UTF-8 to standard output, or to a file that appears only when it is whole."""
-    if output == "-":
-        if sys.stdout is None:
+    protect(output, inputs)
+    with ExitStack() as stack:
+        if output != "-":
+            from xopen import xopen  # Slow to import.
+
+            raw = stack.enter_context(writing(output))
+            file = stack.enter_context(xopen(raw, "wb", threads=0))
+        elif sys.stdout is None:
             raise InputError("standard output is closed; name a file with -o")
+        else:
+            file = raw = sys.stdout.buffer
 
         def write(text: str) -> None:
-            sys.stdout.buffer.write(_encoded(text))
-            sys.stdout.buffer.flush()
+            # A file's name, which goes into comments, need not be valid text.
+            file.write(text.encode(errors="backslashreplace"))
+            raw.flush()
 
         yield write
-        return
-    from xopen import xopen
-
-    refuse_overwriting(output, inputs)
-    with replacing(output) as path, xopen(path, "wb", threads=0) as file:
-        yield lambda text: file.write(_encoded(text))
-
-
-def _encoded(text: str) -> bytes:
-    # A file's name, which goes into comments, need not be valid text.
-    return text.encode(errors="backslashreplace")

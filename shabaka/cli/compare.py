@@ -15,6 +15,7 @@ from shabaka.grammar.settings import BEAMS
 from shabaka.lattice.settings import LatticeOptions
 from shabaka.treebank.reading import ReadOptions
 from shabaka.treebank.scripts import Script
+from shabaka.user_files import is_one_output
 
 
 def _numbers(_context: object, _parameter: object, text: str) -> list[int]:
@@ -104,7 +105,7 @@ def command(
     """Compare gold tokens, 1-best pipelines and lattices on a treebank's text."""
     if as_json and latex:
         raise click.UsageError("--json and --latex both go to the output; choose one")
-    if report and Path(report).resolve() == Path(output).resolve():
+    if report and is_one_output(report, output):
         raise click.UsageError(
             "--report and the tables would go to one place; give it another name"
         )

@@ -4,6 +4,7 @@ import click
 
 from shabaka.cli import common
 from shabaka.conversion import with_brackets, with_catib
+from shabaka.corpus.folders import text_files
 from shabaka.model import Model
 from shabaka.treebank.conllu import format_conllu
 from shabaka.treebank.conllx import format_conllx
@@ -49,6 +50,9 @@ def command(
     """Convert a treebank: brackets or UD to CATiB, CATiB or UD to brackets, any to text."""
     if model and target != "brackets":
         raise click.UsageError("--model needs --to brackets")
+    # A treebank folder would give trees under any name.
+    listing = None if target in ("lines", "tokens") else text_files
+    common.protect(output, [*files, model, documents, raw], listing)
     preparation = Model.load(model).grammar.preparation if model else None
     options = ReadOptions(
         encoding, skip_malformed, documents, raw, script, target == "brackets", language=language
@@ -70,6 +74,6 @@ def command(
         catib = with_catib(sentence, treebank.kind)
         return format_conllu(catib) if target == "conllu" else format_conllx(catib)
 
-    with common.writer(output, [*files, model, documents, raw]) as write:
+    with common.writer(output, ()) as write:
         for number, sentence in enumerate(treebank.sentences, 1):
             write(text(number, sentence))

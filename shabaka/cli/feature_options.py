@@ -15,6 +15,3 @@ analyzer_option = click.option(
     default="builtin",
     help="With camel, the features that the treebank lacks come from CAMeL's analyses.",
 )
-camel_db_option = click.option(
-    "--camel-db", metavar="PATH", help="CAMeL's database; by default the installed one."
-)

@@ -11,7 +11,7 @@ import click
 
 from shabaka.cli import common
 from shabaka.cli.analysis import Command
-from shabaka.corpus.folders import find_inputs
+from shabaka.corpus.folders import find_inputs, text_files
 from shabaka.corpus.items import Item, size
 from shabaka.corpus.jobs import Job, Numbering, Output
 from shabaka.corpus.local import run_locally
@@ -21,7 +21,7 @@ from shabaka.inputs import Reader
 from shabaka.parallel import default_threads
 from shabaka.treebank.files import file_name
 from shabaka.treebank.scripts import Script
-from shabaka.user_files import refuse_overwriting
+from shabaka.user_files import work_path
 
 _OPTIONS = (
     click.option("--text-field", default=Fields().text, help="In JSON Lines, that of the text."),
@@ -76,8 +76,8 @@ class Stream:
             raise click.UsageError("--text-field and --id-field need --from jsonl")
 
     def run(self, job: Job, also_read: Sequence[str | None]) -> None:
-        files = find_inputs(self.files, self.output)
-        inputs = [*files, *also_read]
+        files = find_inputs(self.files)
+        common.protect(self.output, [*self.files, *also_read], text_files)
         start, end = job.frame(", ".join(map(file_name, self.files)))
         # Results that scroll by on the terminal are progress enough.
         shows_bar = _is_terminal(sys.stderr) and not (
@@ -96,12 +96,12 @@ class Stream:
                 progress.reach(outputs[-1].place if outputs else None)
 
             if self.scheduler is not None:
-                self._on_cluster(job, items, self.scheduler, inputs, (start, end), report, warn)
+                self._on_cluster(job, items, self.scheduler, (start, end), report, warn)
                 return
             threads, is_ready = self._pace()
             numbering = Numbering()
             with (
-                common.writer(self.output, inputs) as write,
+                common.writer(self.output, ()) as write,
                 closing(run_locally(job, items, size, threads, is_ready=is_ready)) as batches,
             ):
                 write(start)
@@ -125,29 +125,30 @@ class Stream:
         job: Job,
         items: Iterator[Item],
         address: str,
-        inputs: Sequence[str | None],
         frame: tuple[str, str],
         report: Callable[[list[Output]], None],
         warn: Callable[[str], None],
     ) -> None:
         from shabaka.corpus.cluster import RELEASE, run_on_cluster  # Slow to import.
         from shabaka.corpus.shards import Shards
+        from shabaka.storage.checkpoint import exclusive
 
-        refuse_overwriting(self.output, inputs)
         context, origin = click.get_current_context(), job.parser.model.origin
         options = {k: v for k, v in sorted(context.params.items()) if k not in _UNRECORDED}
-        shards = Shards(
-            self.output, (RELEASE, context.command.name, origin and origin.digest, options)
-        )
-        with closing(run_on_cluster(job, items, address, shards, warn)) as batches:
-            for outputs in batches:
-                report(outputs)
-        with common.writer(self.output, inputs) as write:
-            write(frame[0])
-            for text in shards.texts():
-                write(text)
-            write(frame[1])
-        shards.remove()
+        # Hidden, if it is in the working folder, which may be an input.
+        folder = work_path(self.output, ".shards", f".{context.command.name}")
+        with exclusive(folder):
+            identity = RELEASE, context.command.name, origin and origin.digest, options
+            shards = Shards(folder, identity)
+            with closing(run_on_cluster(job, items, address, shards, warn)) as batches:
+                for outputs in batches:
+                    report(outputs)
+            with common.writer(self.output, ()) as write:
+                write(frame[0])
+                for text in shards.texts():
+                    write(text)
+                write(frame[1])
+            shards.remove()
 
 
 def _is_terminal(stream: Any) -> bool:

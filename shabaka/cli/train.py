@@ -9,7 +9,7 @@ from shabaka import trainers
 from shabaka.annotation import Condition
 from shabaka.cli import common
 from shabaka.cli.analysis import analyses_option, normalize_option
-from shabaka.cli.feature_options import analyzer_option, camel_db_option, scheme_option
+from shabaka.cli.feature_options import analyzer_option, scheme_option
 from shabaka.cli.info import score_lines
 from shabaka.dependency.settings import ALGORITHMS, CONFIGURATIONS, ParserSettings
 from shabaka.grammar.settings import TrainingSettings
@@ -175,7 +175,7 @@ def _training_command(name: str, summary: str) -> click.Command:
 )
 @scheme_option
 @analyzer_option
-@camel_db_option
+@common.camel_db_option
 @click.option(
     "--epochs",
     type=click.IntRange(1),

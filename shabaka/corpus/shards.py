@@ -9,11 +9,10 @@ from itertools import islice
 from pathlib import Path
 
 from shabaka.corpus.batches import Batch
-from shabaka.corpus.folders import SHARDS_SUFFIX
 from shabaka.corpus.items import Item
 from shabaka.corpus.jobs import Numbering, Output
 from shabaka.storage.checkpoint import digest
-from shabaka.storage.files import replacing
+from shabaka.storage.files import writing
 from shabaka.treebank.errors import InputError, Place
 
 
@@ -23,13 +22,11 @@ class Shards:
     `options` are all that shapes the output but the input, with a `repr` that tells them apart.
     """
 
-    def __init__(self, output: str, options: object) -> None:
-        self.folder = Path(output + SHARDS_SUFFIX)
+    def __init__(self, folder: Path, options: object) -> None:
+        self.folder = folder
         self._record = self.folder / "progress.json"
         self._options = digest([options])
         self._input, self._numbering, self.count = "", Numbering(), 0
-        if not self.folder.parent.is_dir():
-            raise InputError("its folder does not exist; make it first", Place(output))
         if self._record.exists():
             self._load()
         elif self.folder.exists() and any(p.name[0] != "." for p in self.folder.iterdir()):
@@ -82,15 +79,15 @@ class Shards:
             self.folder.mkdir(exist_ok=True)
             self._save()
         text = self._numbering.text(outputs).encode(errors="surrogatepass")
-        with replacing(self._path(self.count)) as path:
-            path.write_bytes(gzip.compress(text, compresslevel=1))
+        with writing(self._path(self.count)) as file:
+            file.write(gzip.compress(text, compresslevel=1))
         self._input, self.count = source, self.count + 1
         self._save()
 
     def _save(self) -> None:
         record = {"options": self._options, "input": self._input, "shards": self.count}
-        with replacing(self._record) as path:
-            path.write_text(json.dumps(record | {"numbering": astuple(self._numbering)}))
+        with writing(self._record) as file:
+            file.write(json.dumps(record | {"numbering": astuple(self._numbering)}).encode())
 
     def texts(self) -> Iterator[str]:
         for number in range(self.count):
