@@ -129,4 +129,4 @@ def test_a_treebank_without_arabic(tmp_path, text):
     (tmp_path / "gold").write_text(text)
     result = run(tmp_path / "gold")
     assert result.exit_code == 2
-    assert "no Arabic sentences" in result.stderr
+    assert ("this is not Arabic" if text else "there are no trees") in result.stderr

@@ -323,4 +323,4 @@ def test_wrong_options(run, gold, arabic_model, latin_model, options, message):
 
 def test_a_treebank_of_another_language_is_refused(run, fixtures, arabic_model):
     result = run("compare", fixtures / "latin.ptb", "--model", arabic_model, status=2)
-    assert "latin.ptb: there are no Arabic sentences" in result.stderr
+    assert "latin.ptb: this is not Arabic" in result.stderr
