@@ -13,6 +13,7 @@ DATA = Path(shabaka.data.__file__).parent
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # Characters of the target's name in the temporary one, which must fit in 255 bytes.
 _NAME_KEPT = 60
+_DESCRIPTOR_FOLDERS = "/dev/fd", "/proc/*/fd", "/proc/*/task/*/fd"
 _MOST_LINKS = 40  # As in Linux.
 
 
@@ -29,7 +30,7 @@ def _descriptor(path: Path) -> Path | None:
     """The entry of /dev/fd or /proc/PID/fd that a name such as /dev/stdout leads to."""
     for _ in range(_MOST_LINKS):
         folder = Path(os.path.realpath(path.parent))
-        if path.name.isdecimal() and (folder.match("/dev/fd") or folder.match("/proc/*/fd")):
+        if path.name.isdecimal() and any(map(folder.match, _DESCRIPTOR_FOLDERS)):
             return folder / path.name
         if not path.is_symlink():
             return None

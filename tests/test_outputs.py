@@ -169,6 +169,14 @@ def test_a_descriptor_is_written_through(run, line):
     assert Path("all").read_text("utf-8") == f"before\n{run('convert', 'b.ptb').stdout}after\n"
 
 
+@pytest.mark.parametrize("owner", ["thread-self", "$$"])
+def test_a_descriptor_under_proc_is_appended_to(run, owner):
+    if not Path("/proc/thread-self").exists():
+        pytest.skip("needs Linux")
+    shell(f"echo before > all; exec 7>> all; shabaka convert b.ptb -o /proc/{owner}/fd/7; true")
+    assert Path("all").read_text("utf-8") == f"before\n{run('convert', 'b.ptb').stdout}"
+
+
 def test_a_named_pipe_is_written_through(run):
     def piped(*arguments):
         with ThreadPoolExecutor() as pool:
