@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from shabaka.lattice.normalization import clean, fold, is_plain
@@ -12,6 +13,10 @@ def _folded(words: str) -> frozenset[str]:
     return frozenset(fold(words).split())
 
 
+# What numbers an item or a section: "أ-", "ب)", "(3)", "4.2." and the like, but not "3-1".
+LIST_MARKER = re.compile(
+    r"[(\[]? ?(?:\d{1,3}(?:\.\d\d?)*|[ء-يa-zA-Z]ـ?) ?(?:[-–—)\]]|\.|ـ(?= ))(?!\d| ?[ء-ي]\.)"
+)
 _FULL_STOPS = frozenset(".۔。")
 _FINAL_MARKS = _FULL_STOPS | frozenset("!?؟…")
 _PAUSES = frozenset("،,؛;:")

@@ -15,6 +15,7 @@ from shabaka.grammar.decoding import ChartParser, Parse, Request
 from shabaka.grammar.settings import SearchSettings
 from shabaka.lattice.analysis import Analysis, Analyzer
 from shabaka.lattice.lattice import Arc, Lattice, words_on_path
+from shabaka.lattice.passages import read_passages
 from shabaka.lattice.settings import LatticeOptions, Weights
 from shabaka.lockstep import Steps, finish, in_lockstep
 from shabaka.model import Model
@@ -23,6 +24,7 @@ from shabaka.result import ParsedSentence, ParsedText
 from shabaka.sending import Remade
 from shabaka.treebank.errors import InputError, located
 from shabaka.treebank.files import FilePath
+from shabaka.treebank.scripts import named_script
 from shabaka.treebank.sentence import Sentence, Token, Word
 from shabaka.treebank.words import sentence_from_marked
 
@@ -42,6 +44,7 @@ class Options(TypedDict, total=False):
 
     mode: Mode
     split: Split
+    script: str | None
     scheme: Scheme | None
     deps: Source
     encoder: bool
@@ -78,6 +81,7 @@ class Parser(Remade):
         *,
         mode: Mode = "joint",
         split: Split = "sentences",
+        script: str | None = None,
         scheme: Scheme | None = None,
         deps: Source = "best",
         encoder: bool = True,
@@ -99,6 +103,7 @@ class Parser(Remade):
             if value not in get_args(kind):
                 raise InputError(f"{value!r} is not one of {', '.join(get_args(kind))}")
         self.model, self.mode, self.split = model, mode, split
+        self.script = named_script(script, model.is_arabic)
         self.spelling = "treebank" if self.scheme == "ud" else spelling
         self.request = request or Request()
         self.dependencies = dependencies and bool(own or scheme or deps != "best")
@@ -153,13 +158,12 @@ class Parser(Remade):
         return pipe(self, texts, threads or default_threads())
 
     def split_lines(self, lines: Iterable[str]) -> Iterator[list[Sentence]]:
-        """Split each line, which keeps its end, into numbered sentences of unanalyzed words."""
-        offset, numbers = 0, count(1)
-        for number, line in enumerate(lines, 1):
-            sentences = self.frontend.split(line, offset, self.split)
+        """Split each passage of these lines into numbered sentences of unanalyzed words."""
+        numbers = count(1)
+        for text, offset, line in read_passages(lines, self.split, self.script):
+            sentences = [s for s in self.frontend.split(text, offset, self.split) if s.words]
             for sentence in sentences:
-                sentence.id = str(number if self.split == "line" else next(numbers))
-            offset += len(line)
+                sentence.id = str(line if self.split == "line" else next(numbers))
             yield sentences
 
     def parse_words(

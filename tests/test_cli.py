@@ -92,13 +92,16 @@ def test_a_failed_run_leaves_the_old_output(parse, text, tmp_path):
 def test_other_encodings_and_buckwalter(parse):
     expected = parse(stdin=TEXT).stdout
     assert parse("--encoding", "cp1256", stdin=TEXT.encode("cp1256")).stdout == expected
-    assert parse(stdin="wzAr Alwzyr mdrstnA.\n\nnAm Alwld fy byth.\n").stdout == expected
-    assert "--script buckwalter" in parse(stdin="this is plain English here\n").stderr
+    buckwalter = "wzAr Alwzyr mdrstnA.\n\nnAm Alwld fy byth.\n"
+    assert parse("--script", "buckwalter", stdin=buckwalter).stdout == expected
+    assert "the model's script" in parse(stdin="this is plain English here\n").stderr
 
 
 def test_given_tags_stay_latin_in_buckwalter(parse):
     command = "--from", "tokens", "--given-tags", "--to", "brackets"
-    tree = parse(*command, stdin="nAm/NN Alwld/ fy/IN byt/ +h/ ./\n").stdout
+    line = "nAm/NN Alwld/ fy/IN byt/ +h/ ./\n"
+    assert "--script buckwalter" in parse(*command, stdin=line, status=2).stderr
+    tree = parse(*command, "--script", "buckwalter", stdin=line).stdout
     assert "(NN نام)" in tree and "(IN في)" in tree
     assert "<stdin>:1: the tag 'ZZ'" in parse(*command, stdin="نام/ZZ\n", status=2).stderr
 

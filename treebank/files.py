@@ -20,6 +20,7 @@ FilePath = str | os.PathLike[str]
 NumberedLines = Iterator[tuple[int, str]]
 
 _COMPRESSED = (b"\x1f\x8b", b"BZh", b"\xfd7zX", b"\x28\xb5\x2f\xfd")
+_NOT_TEXT = re.compile(rb"\A(?:%PDF-|\{\\rtf)|\0")
 
 # Text is decoded a block at a time, so an exception would not tell the line. Bad bytes
 # become a lone surrogate instead, which no good text holds.
@@ -50,7 +51,9 @@ def read_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[str]:
         except OSError as error:
             raise InputError(f"{error.strerror}; check the path", Place(name)) from None
         try:
-            text = io.TextIOWrapper(_decompressed(source), encoding, "shabaka", newline="")
+            source = _decompressed(source)
+            _refuse_binary(source, name)
+            text = io.TextIOWrapper(source, encoding, "shabaka", newline="")
             stack.callback(lambda: text.closed or text.detach())  # Standard input stays open.
             lines = iter(partial(text.readline, LIMITS.line_length + 1), "")
             for number, line in enumerate(lines, 1):
@@ -78,6 +81,17 @@ def _decompressed(source: BinaryIO) -> BinaryIO:
     from xopen import xopen  # Slow to import, so plain files go without it.
 
     return xopen(source, "rb", threads=0)
+
+
+def _refuse_binary(source: BinaryIO, name: str) -> None:
+    """Before decoding, since in an encoding such as cp1256 any bytes are text."""
+    head = source.peek(8192) if hasattr(source, "peek") else b""
+    if _NOT_TEXT.search(head):
+        import filetype  # Only such a file needs it.
+
+        if kind := filetype.guess(head):
+            remedy = "unpack it, or save its text as a plain text file"
+            raise InputError(f"this is a {kind.extension} file, not text; {remedy}", Place(name))
 
 
 def numbered_lines(path: FilePath, encoding: str = "utf-8") -> NumberedLines:

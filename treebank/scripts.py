@@ -7,6 +7,7 @@ from itertools import chain, islice
 from typing import TypeVar
 
 from shabaka.treebank.arabic import from_buckwalter, is_arabic
+from shabaka.treebank.errors import InputError
 from shabaka.treebank.settings import SETTINGS
 from shabaka.treebank.tags import reduce_tag
 
@@ -33,8 +34,28 @@ _LATIN_TAGS = frozenset(["LATIN", "NON_ARABIC", "FOREIGN_SCRIPT", "FW"])
 _PUNCTUATION_TAGS = frozenset(["PUNC", "PNX", "PUNCT", "SYM"])
 _PUNCTUATION = {",": "،", ";": "؛", "?": "؟", "_": "ـ"}
 _XML_SAFE_LETTERS = str.maketrans("IOW", "<>&")
-_IN_NUMBER = re.compile(r"^Al(?=\d)|(?<=\d)r(?=\d)")
-_TEXT_PIECE = re.compile(r"\d+(?:[.,]\d+)+|[\w'|<>&{}*$~`]+|[,;?]")
+# Proclitics before a number, a decimal comma, and an era after a year.
+_IN_NUMBER = re.compile(
+    r"^(?:[wf]a?)?(?:[blk][ai]?)?(?:Al|l)?_?(?=\d[\d.,r]*(?:m|h_?)?$)"
+    r"|(?<=\d)r(?=\d)|(?<=\d{3})(?:m|h_?)$"
+)
+_ADDRESS = (
+    r"(?i:https?://|ftp://|www\.)\S*[\w/]|[\w.%+-]{0,64}@\w[\w-]*(?:\.\w[\w-]*)*"
+    r"|\w[\w.-]{0,63}\.(?:com|org|net|edu|gov|info|html?|pdf|txt|docx?|jpg|png)\b(?:\S*[\w/])?"
+)
+_TEXT_PIECE = re.compile(rf"({_ADDRESS})|(?:[\w'|<>&{{}}*$~`]|(?<=\d)[.,](?=\d))+|[,;?]")
+# What abbreviations and commands lack, though they too may have no vowels.
+_ARABIC_SHAPE = re.compile(r"^Al|[a-z][AYE~]|[<>{|}&*$'][A-Za-z]{2}|^E[a-z]")
+_SPELLED_WORD = re.compile(r"[A-Za-z'|<>&{}*$~`+]+")
+
+
+def named_script(name: str | None, is_arabic_model: bool) -> Script | None:
+    """The script that a user gave. None leaves it open, which it is only for a model of Arabic."""
+    if name is None:
+        return None if is_arabic_model else Script.OTHER
+    if str(name).lower() not in list(Script):
+        raise InputError(f"{name!r} is not one of {', '.join(Script)}")
+    return Script(name.lower())
 
 
 def detect_script(tokens: Iterable[tuple[str, str]]) -> Script:
@@ -86,8 +107,53 @@ def token_from_buckwalter(form: str, tag: str = "NOUN") -> str:
     return from_buckwalter(form.translate(_XML_SAFE_LETTERS))
 
 
-def text_from_buckwalter(text: str, kept: Container[str]) -> str:
-    """Running text in Arabic script, but for the tokens in `kept`."""
+def text_from_buckwalter(text: str, kept: Container[str] = ()) -> str:
+    """Running text in Arabic script, letter for letter, but for addresses and the tokens in `kept`.
+
+    >>> text_from_buckwalter("w25 fy www.example.org/news")
+    'و25 في www.example.org/news'
+    """
     return _TEXT_PIECE.sub(
-        lambda match: match[0] if match[0] in kept else token_from_buckwalter(match[0]), text
+        lambda m: m[0] if m[1] or m[0] in kept else token_from_buckwalter(m[0]), text
+    )
+
+
+def speller(
+    texts: Iterable[str], script: Script | None, may_wait: bool = True
+) -> tuple[Callable[[str], str], Iterable[str]]:
+    """What puts raw text into the model's script, and the texts. None guesses no script."""
+    spell = text_from_buckwalter if script is Script.BUCKWALTER else str
+    return spell, texts if script else _refusing_buckwalter(iter(texts), may_wait)
+
+
+def _refusing_buckwalter(texts: Iterator[str], may_wait: bool) -> Iterator[str]:
+    """Only texts that look like Buckwalter are held back, to see if Arabic letters follow."""
+    held: list[str] = []
+    words: list[str] = []
+    for text in texts:
+        held.append(text)
+        if is_arabic(text) or len(words) > SETTINGS.sample_words:
+            yield from chain(held, texts)
+            return
+        found = (word.strip('.,;:?!"()[]') for word in text.split()[: SETTINGS.sample_words])
+        words += [word for word in found if any(map(str.isalpha, word))]
+        if not _looks_like_buckwalter(words):
+            yield from held
+            held.clear()
+        elif not may_wait or len(held) >= SETTINGS.sample_size or words[SETTINGS.sample_words :]:
+            break
+    if held:
+        raise InputError(
+            "the text has no Arabic letters and looks like Buckwalter; add --script buckwalter "
+            '(in Python, script="buckwalter"), or --script other to read it as it is'
+        )
+
+
+def _looks_like_buckwalter(words: list[str]) -> bool:
+    possible = [w for w in words if _SPELLED_WORD.fullmatch(w) and not _NOT_BUCKWALTER.search(w)]
+    signs = list(filter(_BUCKWALTER_SIGN.search, possible))
+    return (
+        len(possible) >= max(2, SETTINGS.least_possible_share * len(words))
+        and len(signs) > SETTINGS.least_buckwalter_share * len(words)
+        and any(map(_ARABIC_SHAPE.search, signs))
     )

@@ -6,8 +6,10 @@ from typing import NamedTuple
 class ReadingSettings(NamedTuple):
     # Sentences from the start of a file that tell its script and kind: about 1,500 tokens.
     sample_size: int = 50
-    # Fewer words of raw text than this cannot tell Buckwalter from Latin words.
-    least_words: int = 5
+    # Words from the start of raw text that tell whether it is Buckwalter.
+    sample_words: int = 500
+    # Of the words. Over half of those of English have a letter that Buckwalter has not, such as e.
+    least_possible_share: float = 0.7
     # Of the tokens, 0.03 look like Buckwalter in CRAFT dev and 0.85 in transliterated PADT dev.
     least_buckwalter_share: float = 0.3
     # A language in Arabic script is in doubt if more of its words have letters that Arabic lacks,

@@ -20,7 +20,6 @@ from shabaka.corpus.records import Fields
 from shabaka.inputs import Reader
 from shabaka.parallel import default_threads
 from shabaka.treebank.files import file_name
-from shabaka.treebank.scripts import Script
 from shabaka.user_files import work_path
 
 _OPTIONS = (
@@ -56,7 +55,6 @@ class Stream:
     text_field: str
     id_field: str
     encoding: str
-    script: Script | None
     threads: int | None
     scheduler: str | None
 
@@ -86,7 +84,7 @@ class Stream:
         with closing(Progress(files, self.encoding, shows_bar)) as progress:
             warn = progress.above(common.warn)
             names = Fields(self.text_field, self.id_field)
-            reader = Reader(job.parser, self.source, self.encoding, self.script, names, warn)
+            reader = Reader(job.parser, self.source, self.encoding, names, warn)
             items = reader.read(files, len(files) > 1 or files != list(self.files))
 
             def report(outputs: list[Output]) -> None:

@@ -43,7 +43,7 @@ class Input(NamedTuple):
 
 
 class Passage(NamedTuple):
-    """A line or a record's text, which starts at `offset` in its document."""
+    """A line, a wrapped paragraph or a record's text, which starts at `offset` in its document."""
 
     document: Document
     text: str

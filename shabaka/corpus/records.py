@@ -1,15 +1,42 @@
-"""JSON Lines: one object a line, with a text and perhaps an id."""
+"""JSON Lines, with a text and perhaps an id in each, and telling them and prose from the rest."""
 
 import json
 import math
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
+from shabaka.treebank.arabic import trim
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.files import NumberedLines
 
-_START = re.compile(r'[\s\ufeff]*\{\s*"(?:[^"\\]|\\.)*+"\s*:')
+_STRING = r'"(?:[^"\\]|\\.)*+"'
+_RECORD = re.compile(rf"\{{\s*{_STRING}\s*:")
+# How a file that is no prose begins, what it is, and the way to read it.
+_FORMATS = (
+    (r"0(-\d+|\t\d+)\t", "a lattice file", "add --from lattice to `shabaka parse`"),
+    (r"1(-\d+)?(\t[^\t]*){7}", "CoNLL", "add --from conllu to `shabaka parse`"),
+    (r";;; ?SENTENCE|;;WORD|.{0,200}<madamira_output", "MADAMIRA's output", "add --from madamira"),
+    (
+        rf'[\[{{]$|\[\s*(\{{\s*("|$)|{_STRING}\s*(,\s*("|$)|\]$))',
+        "JSON, but not JSON Lines",
+        "write one object a line, as `jq -c` does, for --from jsonl",
+    ),
+    (
+        r"\(\s*(\(\s*)?([A-Z][A-Z\d=-]*\s*(\([A-Z]|$)|$)",
+        "bracketed trees",
+        "take their text with `shabaka convert --to lines`, for --from lines",
+    ),
+    (
+        r"""<(\?xml|!(?i:doctype)|[A-Za-z][\w:]*(>(<|$|.*</)|\s+[\w:-]+=["']))""",
+        "XML or HTML",
+        "take the text out of its markup",
+    ),
+)
+# Lines that may stand before the one that tells the format.
+_PREAMBLE = re.compile(r"$|#( [\w. ]+=| new(doc|par)|\s*[ -~]*$)|<\?xml[^>]*>$")
+_LONGEST_PREAMBLE = 1_000
 # JSON can hold half of an emoji, where a text was cut short, and UTF-8 cannot.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -25,8 +52,18 @@ class Record(NamedTuple):
     place: Place
 
 
-def is_record(line: str) -> bool:
-    return bool(_START.match(line))
+def tell_source(lines: Iterator[str], name: str) -> tuple[str, Iterator[str]]:
+    """Whether a file is "jsonl" or "text", and its lines. Any other format is refused."""
+    opening, first = [], ""
+    for line in islice(lines, _LONGEST_PREAMBLE):
+        opening.append(line)
+        if not _PREAMBLE.match(first := trim(line.strip())):
+            break
+    for start, kind, remedy in _FORMATS:
+        if re.match(start, first):
+            message = f"this looks like {kind}; {remedy}, or read it as it is with --from text"
+            raise InputError(message, Place(name, len(opening)))
+    return "jsonl" if _RECORD.match(first) else "text", chain(opening, lines)
 
 
 def read_records(lines: NumberedLines, name: str, fields: Fields) -> Iterator[Record]:
