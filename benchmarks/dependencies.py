@@ -15,11 +15,10 @@ from timing import SHABAKA, Cost, measure
 from workspace import FILE
 from xopen import xopen
 
-from shabaka.dependencies import parser_name, schemes
 from shabaka.dependency.parser import DependencyParser
 from shabaka.dependency.settings import ALGORITHMS
 from shabaka.evaluation.scoring import score
-from shabaka.model import Model
+from shabaka.model import Model, parser_name
 from shabaka.treebank.reading import read_treebank
 
 
@@ -38,7 +37,7 @@ def without_ranges(source: Path, target: Path) -> Path:
 
 def parser_seconds(model_path: str, treebank: str, algorithm: str) -> None:
     model = Model.load(model_path)
-    parser = model.unpack(parser_name(schemes(model)[0], algorithm), DependencyParser.from_section)
+    parser = model.unpack(parser_name(model.schemes[0], algorithm), DependencyParser.from_section)
     sentences = [sentence.tokens for sentence in read_treebank([treebank]).sentences]
     start = time.process_time()
     for tokens in sentences:

@@ -15,9 +15,8 @@ from tabulate import tabulate
 from shabaka import evidence
 from shabaka.comparison.gold import gold_sentences
 from shabaka.confidence import ATTACHMENT, SEGMENTATION
-from shabaka.dependencies import Scheme
 from shabaka.evaluation.scoring import Scores, ScoringOptions, score
-from shabaka.model import Model
+from shabaka.model import Model, Scheme
 from shabaka.pipeline import Options, Parser
 from shabaka.treebank.arabic import normalize_alif
 from shabaka.treebank.reading import read_treebank

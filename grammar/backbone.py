@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shabaka.storage.section import Section, require
-from shabaka.treebank.tree import Tree
+from shabaka.treebank.tree import Outline
 
 NO_CHILD = -1
 
@@ -45,20 +45,23 @@ class Backbone:
         binary: list[bool] = (self.rules[:, 2] != NO_CHILD).tolist()
         return binary
 
-    def tree(self, nodes: Sequence[int], forms: Iterable[str]) -> Tree:
+    def outline(self, nodes: Sequence[int]) -> Outline:
         """Undo binarization. Nodes are in postorder: a rule, or `~symbol` for a tag."""
-        stack: list[list[Tree]] = []
-        forms = iter(forms)
+        outline: Outline = []
+        labels, brackets, is_binary = self.labels, self.brackets, self._is_binary
+        sisters: list[int] = []  # how many finished nodes each child on the stack stands for
         for node in nodes:
             if node < 0:
-                stack.append([Tree(self.labels[~node], [], next(forms))])
+                outline.append((labels[~node], 0))
+                sisters.append(1)
                 continue
-            if self._is_binary[node]:
-                right = stack.pop()
-                stack[-1] += right
-            for label in self.brackets[node]:
-                stack[-1] = [Tree(label, stack[-1])]
-        return stack[0][0]
+            if is_binary[node]:
+                right = sisters.pop()
+                sisters[-1] += right
+            for label in brackets[node]:
+                outline.append((label, sisters[-1]))
+                sisters[-1] = 1
+        return outline
 
     def to_section(self) -> Section:
         meta = {

@@ -10,40 +10,36 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shabaka.grammar.arc_scores import arc_scores
-from shabaka.grammar.pieces import cut_lattice
+from shabaka.grammar.pieces import Pieces, arc_scores
 from shabaka.grammar.product import Grammar
 from shabaka.grammar.settings import SearchSettings
-from shabaka.lattice.lattice import Arc, Lattice, branches
-from shabaka.parser_ext import chart as kernels
+from shabaka.lattice.lattice import Arc, Lattice, Lattices
+from shabaka.parser_ext import chart
+from shabaka.treebank.batch import Ints, offsets_of
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.forms import fixed_tags
-from shabaka.treebank.tree import TOP, Tree
+from shabaka.treebank.tree import TOP, Outline, Tree
 
 _CACHED_FORMS = 30_000
+# For each piece, the `cells` and `votes` of `chart.Search.run`.
+Votes = Sequence[tuple[Ints, NDArray[np.float32]]]
+# From the numbers of some pieces, and whether the beam is widened.
+Guide = Callable[[Sequence[int], bool], Votes]
 
 
-class Piece(NamedTuple):
-    """The part of a lattice that one chart takes, and its arcs as `kernels.Search` reads them."""
+class ChartInput(NamedTuple):
+    """Pieces, and their arcs as `chart.Search` reads them."""
 
-    arcs: list[Arc]
-    table: NDArray[np.int32]
-    terminals: NDArray[np.int32]
+    pieces: Pieces
+    table: Ints
+    terminals: Ints
     scores: NDArray[np.float64]
-
-    def best_path(self) -> list[Arc]:
-        """By the arcs' scores alone."""
-        arcs = self.arcs
-        return Lattice(arcs).best_path(self.scores.tolist()) if branches(arcs) else arcs
-
-
-# From a piece and whether the beam is widened, the `cells` and `votes` of its search.
-Guide = Callable[[Piece, bool], tuple[NDArray[np.int32], NDArray[np.float32]]]
 
 
 class Fallback(StrEnum):
@@ -96,6 +92,36 @@ class Parse:
     request: Request = field(default_factory=Request)
 
 
+class Derivation(NamedTuple):
+    """A `Candidate` without objects. Its path is places among the lattice's arcs."""
+
+    outline: Outline
+    path: Sequence[int]
+    score: float | None
+
+
+@dataclass(slots=True)
+class Found:
+    """A `Parse` without objects. A sentence that has no words has no derivation."""
+
+    derivations: list[Derivation]
+    fallbacks: list[Fallback]
+    arc_posteriors: list[float]
+    span_posteriors: dict[tuple[str, int, int], float] = field(default_factory=dict)
+
+    @property
+    def path(self) -> Sequence[int]:
+        return self.derivations[0].path if self.derivations else ()
+
+    def parse(self, lattice: Lattice, request: Request, treebank_spelling: bool = False) -> Parse:
+        candidates = []
+        for outline, places, score in self.derivations:
+            path = [lattice.arcs[i] for i in places]
+            forms = [(treebank_spelling and arc.spelling) or arc.form for arc in path]
+            candidates.append(Candidate(Tree.from_outline(outline, forms), path, score))
+        return Parse(candidates, self.fallbacks, self.arc_posteriors, self.span_posteriors, request)
+
+
 class ChartParser:
     """Safe to share among threads, each of which gets a workspace of its own."""
 
@@ -112,33 +138,46 @@ class ChartParser:
         self._local = threading.local()
 
     @cached_property
-    def _all_rules(self) -> kernels.CoarseGrammar:
+    def _all_rules(self) -> chart.CoarseGrammar:
         return self.grammar.coarse(0)
 
-    def workspace(self) -> kernels.Search:
+    def workspace(self) -> chart.Search:
         """This thread's, with the scores and forest sizes of its last search."""
         if not hasattr(self._local, "search"):
-            self._local.search = kernels.Search(*self.grammar.passes)
-        search: kernels.Search = self._local.search
+            self._local.search = chart.Search(*self.grammar.passes)
+        search: chart.Search = self._local.search
         return search
 
-    def parse(
-        self, lattice: Lattice, request: Request | None = None, guide: Guide | None = None
-    ) -> Parse:
-        request = request or Request()
-        return self.search(self.read(lattice, request), request, guide)
-
-    def read(self, lattice: Lattice, request: Request) -> list[Piece]:
-        """The first half of `parse`."""
+    def parse(self, lattice: Lattice, request: Request | None = None) -> Parse:
+        """A batch of one lattice, as objects."""
         if not lattice.arcs:
             raise InputError("the lattice has no arcs")
-        return [self._read_piece(arcs, request) for arcs in cut_lattice(lattice, self.most_nodes)]
+        request = request or Request()
+        [found] = self.search(self.read(Lattices.of([lattice]), request), request)
+        return found.parse(lattice, request)
 
-    def search(self, pieces: Sequence[Piece], request: Request, guide: Guide | None) -> Parse:
-        parses = [self._parse_piece(piece, request, guide) for piece in pieces]
-        parse = parses[0] if len(parses) == 1 else _join(parses)
-        parse.request = request
-        return parse
+    def read(self, lattices: Lattices, request: Request) -> ChartInput:
+        pieces = Pieces.cut(lattices, self.most_nodes)
+        arcs, hints = pieces.lattices, [own.hint for own in lattices.predictions]
+        tokens = np.frombuffer(b"".join(map(self._terminal, arcs.forms, hints)), np.int32)
+        tokens = tokens.reshape(-1, 2 + chart.MAX_FEATURES)
+        table = np.stack([arcs.sources, arcs.targets, tokens[:, 0]], 1)
+        if request.given_tags:
+            given = np.array(list(map(self._given_tag, arcs.tags, arcs.forms)))
+            table[:, 2] = np.where(given < 0, tokens[:, 0], given)
+        scores = arc_scores(arcs, tokens[:, 1], self.grammar.lexicon.vocabulary, self.settings)
+        scores = scores.clip(-chart.MAX_WEIGHT, chart.MAX_WEIGHT)
+        return ChartInput(pieces, table, tokens[:, 1:].copy(), scores)
+
+    def search(self, read: ChartInput, request: Request, guide: Guide | None = None) -> list[Found]:
+        pieces = read.pieces
+        numbers = range(len(pieces.lattices))
+        votes = guide(numbers, False) if guide else [None] * len(numbers)
+        found = [self._search_piece(read, i, request, votes[i], guide) for i in numbers]
+        return [
+            found[start] if end == start + 1 else _join(found[start:end])
+            for start, end in pairwise(pieces.offsets)
+        ]
 
     def _read_token(self, form: str, hint: str) -> bytes:
         """The tag that its shape fixes in Arabic, or -1, and then the token as a terminal."""
@@ -146,81 +185,68 @@ class ChartParser:
         tag = self._tag_numbers.get(fixed.bies, -1) if fixed else -1
         return tag.to_bytes(4, sys.byteorder, signed=True) + self.grammar.terminal(form, hint)
 
-    def _read_piece(self, arcs: list[Arc], request: Request) -> Piece:
-        first = arcs[0].source
-        tokens = np.frombuffer(b"".join([self._terminal(a.form, a.hint) for a in arcs]), np.int32)
-        tokens = tokens.reshape(len(arcs), -1)
-        table = np.empty((len(arcs), 3), np.int32)
-        table[:, 0] = [arc.source - first for arc in arcs]
-        table[:, 1] = [arc.target - first for arc in arcs]
-        table[:, 2] = tokens[:, 0]
-        if request.given_tags:
-            given = np.array([self._given_tag(arc) for arc in arcs])
-            table[:, 2] = np.where(given < 0, tokens[:, 0], given)
-        scores = arc_scores(arcs, tokens[:, 1], self.grammar.lexicon.vocabulary, self.settings)
-        scores = np.minimum(np.maximum(scores, -kernels.MAX_WEIGHT), kernels.MAX_WEIGHT)
-        return Piece(arcs, table, tokens[:, 1:].copy(), scores)
-
-    def _parse_piece(self, piece: Piece, request: Request, guide: Guide | None) -> Parse:
-        settings, search, arcs = self.settings, self.workspace(), piece.arcs
+    def _search_piece(
+        self,
+        read: ChartInput,
+        number: int,
+        request: Request,
+        votes: tuple[Ints, NDArray[np.float32]] | None,
+        guide: Guide | None,
+    ) -> Found:
+        settings, search, arcs = self.settings, self.workspace(), read.pieces.lattices.rows(number)
         passes = self.grammar.passes
         thresholds = [settings.chart_threshold] + [settings.pass_threshold] * len(passes.pruning)
-        if guide := None if request.viterbi else guide:
+        if guide:
             thresholds[0] *= settings.guided_narrowing
-
         best = None
         for beam in (1, settings.widening):
-            cells, votes = guide(piece, beam != 1) if guide else (None, None)
+            if guide and beam != 1:
+                [votes] = guide([number], True)
             found = search.run(
                 self._common_rules if beam == 1 else self._all_rules,
-                piece.table,
-                piece.terminals,
-                piece.scores,
+                read.table[arcs],
+                read.terminals[arcs],
+                read.scores[arcs],
                 [threshold * beam for threshold in thresholds],
                 settings.tag_threshold * beam,
                 settings.pruning_weight,
                 settings.path_weight,
                 request.trees,
                 request.viterbi,
-                cells,
-                votes,
+                *(votes or (None, None)),
             )
             if not found:
                 continue
-            best = Parse([self._candidate(arcs, *derivation) for derivation in found])
-            best.arc_posteriors = search.arc_posteriors()
+            outline = self.grammar.backbone.outline
+            derivations = [Derivation(outline(nodes), path, score) for score, nodes, path in found]
+            best = Found(derivations, [Fallback.COARSE], search.arc_posteriors())
             if request.posteriors:
-                best.span_posteriors = self._span_posteriors(search, arcs[0].source)
+                best.span_posteriors = self._span_posteriors(
+                    search, read.pieces.first_nodes[number]
+                )
             if len(search.log_scores) == len(thresholds) + len(passes.final):
                 best.fallbacks = [] if beam == 1 else [Fallback.WIDENED]
                 break
-            best.fallbacks = [Fallback.COARSE]
-        if len(arcs) == 1 and self.grammar.lexicon.vocabulary.has_hints:
+        if arcs.stop == arcs.start + 1 and self.grammar.lexicon.vocabulary.has_hints:
             # A treebank has too few sentences of one token to show every tag in one.
-            alone = self._flat(arcs, search, [])
-            tags = [each.candidates[0].tree.leaves()[0].label for each in (best or alone, alone)]
+            alone = self._flat(read.pieces.lattices.select([number]), search, [])
+            tags = [each.derivations[0].outline[0] for each in (best or alone, alone)]
             return best if best and tags[0] == tags[1] else alone
-        return best or self._flat(arcs, search, [Fallback.FLAT])
+        return best or self._flat(read.pieces.lattices.select([number]), search, [Fallback.FLAT])
 
-    def _given_tag(self, arc: Arc) -> int:
-        if arc.tag is None:
+    def _given_tag(self, given: str | None, form: str) -> int:
+        if given is None:
             return -1
-        tag = self.grammar.preparation.tag(arc.tag)
+        tag = self.grammar.preparation.tag(given)
         if tag not in self._tag_numbers:
             raise InputError(
-                f"the tag {arc.tag!r} of {arc.form!r} is not one of the model's; "
+                f"the tag {given!r} of {form!r} is not one of the model's; "
                 "`shabaka info` lists them"
             )
         return self._tag_numbers[tag]
 
-    def _candidate(
-        self, arcs: Sequence[Arc], score: float, nodes: list[int], chosen: list[int]
-    ) -> Candidate:
-        path = [arcs[number] for number in chosen]
-        return Candidate(self.grammar.backbone.tree(nodes, [arc.form for arc in path]), path, score)
-
     def _span_posteriors(
-        self, search: kernels.Search, first: int
+        self, search: chart.Search, first: int
     ) -> dict[tuple[str, int, int], float]:
         spans: dict[tuple[str, int, int], float] = defaultdict(float)
         for rule, start, end, posterior in search.rule_posteriors():
@@ -228,25 +254,30 @@ class ChartParser:
                 spans[label, first + start, first + end] += posterior
         return {span: min(posterior, 1.0) for span, posterior in spans.items()}
 
-    def _flat(self, arcs: Sequence[Arc], search: kernels.Search, marks: list[Fallback]) -> Parse:
+    def _flat(self, piece: Lattices, search: chart.Search, marks: list[Fallback]) -> Found:
         labels, tags = self.grammar.backbone.labels, search.likeliest_tags()
-        chosen = [arcs.index(arc) for arc in Lattice(list(arcs)).best_path()]
-        tree = Tree(TOP, [Tree(labels[tags[number]], [], arcs[number].form) for number in chosen])
-        candidate = Candidate(tree, [arcs[number] for number in chosen], None)
-        return Parse([candidate], marks, [float(number in chosen) for number in range(len(arcs))])
+        [path] = piece.best_paths(piece.weights)
+        outline = [*((labels[tags[arc]], 0) for arc in path), (TOP, len(path))]
+        posteriors = [float(arc in path) for arc in range(len(piece.forms))]
+        return Found([Derivation(outline, path, None)], marks, posteriors)
 
 
-def _join(parses: list[Parse]) -> Parse:
-    best = [parse.candidates[0] for parse in parses]
-    scores = [candidate.score for candidate in best if candidate.score is not None]
-    whole = Candidate(
-        Tree(TOP, [child for candidate in best for child in candidate.tree.children]),
-        [arc for candidate in best for arc in candidate.path],
+def _join(pieces: Sequence[Found]) -> Found:
+    """Their trees are sisters under one top bracket."""
+    if not pieces:
+        return Found([], [], [])
+    best = [piece.derivations[0] for piece in pieces]
+    scores = [each.score for each in best if each.score is not None]
+    top = TOP, sum(each.outline[-1][1] for each in best)
+    firsts = offsets_of(len(piece.arc_posteriors) for piece in pieces)
+    whole = Derivation(
+        [*(node for each in best for node in each.outline[:-1]), top],
+        [first + arc for first, each in zip(firsts, best, strict=False) for arc in each.path],
         sum(scores) if len(scores) == len(best) else None,
     )
-    return Parse(
+    return Found(
         [whole],
-        sorted({Fallback.CUT, *(fallback for parse in parses for fallback in parse.fallbacks)}),
-        [posterior for parse in parses for posterior in parse.arc_posteriors],
-        {s: p for parse in parses for s, p in parse.span_posteriors.items() if s[0] != TOP},
+        sorted({Fallback.CUT, *(fallback for piece in pieces for fallback in piece.fallbacks)}),
+        [posterior for piece in pieces for posterior in piece.arc_posteriors],
+        {s: p for piece in pieces for s, p in piece.span_posteriors.items() if s[0] != TOP},
     )

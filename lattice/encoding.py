@@ -28,7 +28,7 @@ class Rows(NamedTuple):
     evidence: bytes  # empty without readings
 
 
-class Encoder:
+class RowEncoder:
     def __init__(
         self, lexicon: Lexicon, usage: Usage, labels: LabelSet, settings: Settings
     ) -> None:

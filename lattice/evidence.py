@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from shabaka.lattice.analysis import Analysis, Reading
 from shabaka.lattice.features import Outside
-from shabaka.lattice.labels import Label, Pairs
+from shabaka.lattice.labels import Label
 from shabaka.lattice.settings import Settings
+from shabaka.treebank.batch import Pairs
 
 # The features that are compared, with their UD names. A noun's gender has none in PADT.
 _UD_FEATURES = {

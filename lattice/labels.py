@@ -5,19 +5,21 @@ from __future__ import annotations
 import json
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from shabaka.lattice.lattice import Prediction
 from shabaka.lattice.settings import Settings
 from shabaka.parser_ext.crf import MOST_PARTS
 from shabaka.storage.section import Section, pack_strings
+from shabaka.treebank.batch import Pairs
+from shabaka.treebank.forms import FixedTags
 from shabaka.treebank.sentence import Token
 from shabaka.treebank.tags import patb_features, reduce_tag
 
-Pairs = tuple[tuple[str, str], ...]
 Item = TypeVar("Item", bound=Hashable)
 
 # Each under its UD key and its CamelParser key.
@@ -79,6 +81,9 @@ class LabelSet:
     def __init__(self, labels: Sequence[Label], hints: Sequence[str], parts: Sequence[str]) -> None:
         self.labels, self.hints = labels, hints
         self.parts = {part: number for number, part in enumerate(parts)}
+        pairs = zip(labels, hints, strict=True)
+        self.predictions = [Prediction(*label[1:], hint) for label, hint in pairs]
+        self._fitted = cache(self._fit)
 
     @classmethod
     def learn(
@@ -116,6 +121,20 @@ class LabelSet:
             labels.append(Label(tag, upos, xpos, tuple((key, value) for key, value in feats)))
             hints.append(hint)
         return cls(labels, hints, section.strings("parts"))
+
+    def fitted(self, labels: Iterable[int], shapes: Iterable[FixedTags | None]) -> list[int]:
+        """The predicted labels or, where a token's shape rules one out, a plain one of its tag.
+
+        A treebank has too few foreign words and signs for the CRF to tell them from punctuation.
+        """
+        pairs = zip(labels, shapes, strict=True)
+        return [self._fitted(label, fixed) if fixed else label for label, fixed in pairs]
+
+    def _fit(self, label: int, fixed: FixedTags) -> int:
+        if self.labels[label].tag in fixed:
+            return label
+        fitting = [number for number, each in enumerate(self.labels) if each.tag in fixed]
+        return min(fitting, key=lambda number: len(self.labels[number].feats) > 1, default=label)
 
     def trie(self) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.int32]]:
         """Nodes as (parent, part), each label's leaf, and its tag's part, for the kernel."""

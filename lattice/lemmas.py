@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from shabaka.lattice.morphology import shape, template
 from shabaka.lattice.normalization import is_plain
 from shabaka.storage.section import Section, require, unpacking
+from shabaka.treebank.batch import Pairs, Tokens
 from shabaka.treebank.forms import clean
 from shabaka.treebank.sentence import Token
 
@@ -119,9 +120,16 @@ class Lemmatizer:
 
     def fill(self, tokens: Sequence[Token]) -> None:
         """Give a lemma to each of a sentence's tokens that has none, by its tag and features."""
-        for token, key in zip(tokens, _keys(tokens), strict=True):
+        for token, key in zip(tokens, _token_keys(tokens), strict=True):
             if token.lemma is None:
                 token.lemma = self._lemma(key)
+
+    def lemmas(self, tokens: Tokens) -> list[str | None]:
+        """The tokens' own, and for those that have none, what `fill` would give."""
+        kinds = list(map(_kind, tokens.upos, tokens.xpos, tokens.feats))
+        keys = (key for a, b in tokens.ranges() for key in _keys(tokens.forms[a:b], kinds[a:b]))
+        pairs = zip(tokens.lemmas, keys, strict=True)
+        return [self._lemma(key) if own is None else own for own, key in pairs]
 
     def _find(self, key: _Key) -> str:
         written, tag, features = key
@@ -165,25 +173,32 @@ def jackknife(gold: Sequence[Sequence[Token]], predicted: Sequence[Sequence[Toke
             lemmatizer.fill(tokens)
 
 
-def _keys(tokens: Sequence[Token]) -> list[_Key]:
-    keys, following = [], ""
-    for token in reversed(tokens):
-        feats = token.feats
-        tag = feats.get("pos") or token.upos or token.xpos or ""
-        if tag in _SUBORDINATORS:
-            features = "v" if following in _VERBS else ""
-        else:
-            features = feats.get("Aspect") or feats.get("Number") or feats.get("Foreign") or ""
-            features = features or feats.get("asp", "") + feats.get("num", "")
-        keys.append((token.form, tag, features))
-        following = tag
-    return keys[::-1]
+@lru_cache(SETTINGS.cached_forms)
+def _kind(upos: str | None, xpos: str | None, pairs: Pairs) -> tuple[str, str]:
+    feats = dict(pairs)
+    features = feats.get("Aspect") or feats.get("Number") or feats.get("Foreign")
+    features = features or feats.get("asp", "") + feats.get("num", "")
+    return feats.get("pos") or upos or xpos or "", features
+
+
+def _keys(forms: Sequence[str], kinds: Sequence[tuple[str, str]]) -> list[_Key]:
+    return [
+        (form, tag, "v" * (following in _VERBS) if tag in _SUBORDINATORS else features)
+        for form, (tag, features), (following, _) in zip(
+            forms, kinds, [*kinds[1:], ("", "")], strict=False
+        )
+    ]
+
+
+def _token_keys(tokens: Sequence[Token]) -> list[_Key]:
+    kinds = [_kind(token.upos, token.xpos, (*token.feats.items(),)) for token in tokens]
+    return _keys([token.form for token in tokens], kinds)
 
 
 def _count(sentences: Iterable[Sequence[Token]]) -> Counter[tuple[_Key, str]]:
     seen: Counter[tuple[_Key, str | None]] = Counter()
     for tokens in sentences:
-        seen.update(zip(_keys(tokens), [token.lemma for token in tokens], strict=True))
+        seen.update(zip(_token_keys(tokens), [token.lemma for token in tokens], strict=True))
     counts: Counter[tuple[_Key, str]] = Counter()
     for ((form, tag, features), lemma), count in seen.items():
         if lemma:

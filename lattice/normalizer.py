@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from operator import attrgetter
@@ -53,6 +53,10 @@ class Normalization:
 
     def switched(self, on: Iterable[str] = (), off: Iterable[str] = ()) -> Normalization:
         return replace(self, steps=_ordered({*self.steps, *on} - {*_ordered(off)}))
+
+    def with_switches(self, switches: Mapping[str, bool]) -> Normalization:
+        on = [name for name, is_on in switches.items() if is_on]
+        return self.switched(on, switches.keys() - on)
 
     def to_section(self) -> Section:
         """The lexicon is left out, since the segmenter stores it."""

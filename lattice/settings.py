@@ -7,6 +7,9 @@ from shabaka.treebank.errors import InputError
 
 Weights = Literal["contextual", "unigram", "unweighted"]
 
+# An unpruned lattice keeps even an analysis whose posterior is too small for a float.
+LEAST_PROBABILITY = 1e-30
+
 
 @dataclass(frozen=True, slots=True)
 class LatticeOptions:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from shabaka.lattice.analysis import Analysis
 from shabaka.lattice.builtin import BuiltinAnalyzer
-from shabaka.lattice.encoding import Encoder, Rows
+from shabaka.lattice.encoding import RowEncoder, Rows
 from shabaka.lattice.labels import Label, LabelSet
 from shabaka.lattice.lattice import Lattice
 from shabaka.lattice.lexicon import Lexicon, Observation
@@ -22,17 +22,16 @@ from shabaka.lattice.normalization import clean
 from shabaka.lattice.segmenter import Habits, Segmenter
 from shabaka.lattice.sentences import run_on_share
 from shabaka.lattice.settings import SETTINGS, Settings
-from shabaka.lattice.tagging import predicted, token_analysis
+from shabaka.lattice.tagging import token_analysis
 from shabaka.lattice.templates import template_table
 from shabaka.lattice.times import parts_times
 from shabaka.lattice.usage import Usage
 from shabaka.lattice.weights import Weights
+from shabaka.lattice.word_types import Given
 from shabaka.parser_ext import crf
 from shabaka.treebank.errors import InputError
+from shabaka.treebank.forms import fixed_tags
 from shabaka.treebank.sentence import Sentence, Word
-
-# For each word of a sentence, an outside analyzer's ranked analyses.
-Given = Sequence[Sequence[Analysis]]
 
 
 class _Example(NamedTuple):
@@ -77,7 +76,7 @@ def train_segmenter(
         folds.append([])
         rest = Lexicon.learn((everything - _count(observed[i] for i in run)).items())
         for known in (rest, *also):
-            fold = _Fold(known, Encoder(known, usage, labels, settings))
+            fold = _Fold(known, RowEncoder(known, usage, labels, settings))
             for i in run:
                 given = analyses[i] if analyses else None
                 fold.add(sentences[i], observed[i], [numbers[each] for each in gold[i]], given, i)
@@ -90,8 +89,8 @@ def train_segmenter(
         for run, (weights, found) in zip(runs, fitted, strict=True):
             np.add(mean.values, weights.values / len(folds), out=mean.values)
             for i, row in zip(run, found[: len(run)], strict=True):
-                arcs = zip(tagged[i].arcs, row, strict=True)
-                tagged[i] = Lattice([predicted(arc, labels, label) for arc, label in arcs])
+                own = labels.fitted(row, [fixed_tags(arc.form) for arc in tagged[i].arcs])
+                tagged[i] = tagged[i].with_predictions([labels.predictions[n] for n in own])
     habits = Habits(run_on_share(sentences) > settings.run_on_share, parts_times(sentences))
     return Segmenter(lexicon, usage, mean.rounded(settings), habits, settings), tagged
 
@@ -115,7 +114,7 @@ def _is_unanalyzed(seen: Observation) -> bool:
 
 
 class _Fold:
-    def __init__(self, lexicon: Lexicon, encoder: Encoder) -> None:
+    def __init__(self, lexicon: Lexicon, encoder: RowEncoder) -> None:
         self.encoder, self._analyzer = encoder, BuiltinAnalyzer(lexicon)
         self.examples: list[_Example] = []
         self._built_in: dict[str, tuple[Sequence[Analysis], Rows]] = {}
@@ -133,7 +132,7 @@ class _Fold:
         for i, (word, seen) in enumerate(zip(sentence.words, observed, strict=True)):
             # Every other sentence goes without, so that the model also works without them.
             analyses, rows = self._candidates(word, given[i] if given and number % 2 else ())
-            right = token_analysis(word.tokens)
+            right = token_analysis([(token.form, token.role) for token in word.tokens])
             path.append(self._only(word, right))
             forms = [analysis.forms for analysis in analyses]
             if not seen or _is_unanalyzed(seen) or right.forms not in forms:
@@ -162,7 +161,9 @@ class _Fold:
         return self._alone[key]
 
 
-def _common_features(folds: Sequence[Sequence[_Example]], encoder: Encoder) -> NDArray[np.uint32]:
+def _common_features(
+    folds: Sequence[Sequence[_Example]], encoder: RowEncoder
+) -> NDArray[np.uint32]:
     templates, settings = crf.TokenTemplates(template_table()), encoder.settings
     right, anywhere = [], []
     for example in (example for fold in folds for example in fold):
@@ -178,7 +179,10 @@ def _common_features(folds: Sequence[Sequence[_Example]], encoder: Encoder) -> N
 
 
 def _fit(
-    folds: Sequence[Sequence[_Example]], keys: NDArray[np.uint32], encoder: Encoder, held_out: int
+    folds: Sequence[Sequence[_Example]],
+    keys: NDArray[np.uint32],
+    encoder: RowEncoder,
+    held_out: int,
 ) -> tuple[Weights, list[list[int]]]:
     """Weights learned without one fold, unless there is no other, and its tokens' labels."""
     settings, weights = encoder.settings, Weights.zeros(encoder.labels, keys)

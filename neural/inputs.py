@@ -12,7 +12,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from shabaka.lattice.lattice import Arc
+from shabaka.lattice.lattice import Arc, Lattices, Prediction
 from shabaka.lattice.normalization import fold
 from shabaka.lattice.usage import checksum
 from shabaka.neural.settings import EncoderSettings
@@ -94,11 +94,12 @@ class Vocabulary:
             sorted(pieces), np.array([*map(checksum, keys)], np.uint32), [*_ENDS, *sorted(parts)]
         )
 
-    def rows(self, tokens: Sequence[Arc]) -> NDArray[np.int32]:
-        """(tokens + 2, WIDTH), with the start of the sentence first and its end last."""
-        form_rows, tag_rows = self._form_rows, self._tag_rows
-        rows = [form_rows(t.form) + tag_rows(t.role, t.upos or t.xpos, t.feats) for t in tokens]
-        return np.frombuffer(b"".join([self._start, *rows, self._end]), np.int32).reshape(-1, WIDTH)
+    def rows(self, paths: Lattices) -> list[NDArray[np.int32]]:
+        """For each path, (tokens + 2, WIDTH), with its start first and its end last."""
+        tags = map(self._tag_rows, paths.roles, paths.predictions)
+        rows = list(map(bytes.__add__, map(self._form_rows, paths.forms), tags))
+        joined = (b"".join([self._start, *rows[a:b], self._end]) for a, b in paths.ranges())
+        return [np.frombuffer(each, np.int32).reshape(-1, WIDTH) for each in joined]
 
     def _find_form(self, form: str) -> bytes:
         key, row = token_key(form), self._pieces.get
@@ -107,8 +108,8 @@ class Vocabulary:
         has_vector = place < len(self._keys) and self._sorted_keys[place] == own
         return array("i", [*rows, self._key_rows[place] if has_vector else 0]).tobytes()
 
-    def _find_tags(self, role: str, tag: str | None, feats: tuple[tuple[str, str], ...]) -> bytes:
-        return self._tag_columns(_tag_parts(role, tag, feats))
+    def _find_tags(self, role: str, own: Prediction) -> bytes:
+        return self._tag_columns(_tag_parts(role, own.upos or own.xpos, own.feats))
 
     def _tag_columns(self, parts: Iterable[str]) -> bytes:
         rows = [self._tag_parts[part] for part in parts if part in self._tag_parts]

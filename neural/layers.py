@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from shabaka.parser_ext import network as kernels
+from shabaka.parser_ext import network
 from shabaka.storage.section import Scalar, Section, require
 
 Floats = NDArray[np.float32]
@@ -16,7 +16,7 @@ _LARGEST_VALUE = 1e3
 
 def quantize(weights: Floats, bias: Floats | None = None) -> Section:
     """A table or, with its bias, a linear layer."""
-    largest = 127 if bias is None else kernels.LARGEST_BYTE_WEIGHT
+    largest = 127 if bias is None else network.LARGEST_BYTE_WEIGHT
     scales = (abs(weights).max(1) / largest).astype(np.float32)
     values = np.rint(weights / np.maximum(scales, 1e-30)[:, None]).astype(np.int8, order="C")
     arrays = {"values": values, "scales": scales}
@@ -31,7 +31,7 @@ def _floats(section: Section, name: str, size: int) -> Floats:
 
 def _padded(values: NDArray[Scalar]) -> NDArray[Scalar]:
     """With rows of zeros, to fill the last panel."""
-    padding = -len(values) % kernels.PANEL_SIZE
+    padding = -len(values) % network.PANEL_SIZE
     return np.concatenate([values, np.zeros((padding, *values.shape[1:]), values.dtype)])
 
 
@@ -44,14 +44,14 @@ def _aligned(values: NDArray[np.int32]) -> NDArray[np.int32]:
     return copy
 
 
-class Table:
+class Embedding:
     def __init__(self, section: Section, rows: int) -> None:
         self._values = section.array("values", np.int8, (rows, None))
         self._scales = _floats(section, "scales", rows)
         self.width = self._values.shape[1]
 
     def add(self, rows: NDArray[np.int32], sums: Floats) -> None:
-        kernels.add_rows(self._values, self._scales, rows, sums)
+        network.add_rows(self._values, self._scales, rows, sums)
 
 
 class Linear:
@@ -60,10 +60,10 @@ class Linear:
         self.outputs = len(values)
         scales, bias = (_floats(section, name, self.outputs) for name in ("scales", "bias"))
         values, scales, bias = _padded(values), _padded(scales), _padded(bias)
-        panels = values.view(np.int32).reshape(-1, kernels.PANEL_SIZE, values.shape[1] // 4)
+        panels = values.view(np.int32).reshape(-1, network.PANEL_SIZE, values.shape[1] // 4)
         weights = _aligned(panels.transpose(0, 2, 1))
-        offsets = -kernels.BYTE_ZERO * values.sum(1, np.int32)
-        self.kernel = kernels.ByteLinear(weights, offsets, scales, bias)
+        offsets = -network.BYTE_ZERO * values.sum(1, np.int32)
+        self.kernel = network.ByteLinear(weights, offsets, scales, bias)
 
     def __call__(self, inputs: Floats) -> Floats:
         outputs = np.empty((len(inputs), self.kernel.outputs), np.float32)
@@ -80,5 +80,5 @@ def relu(values: Floats) -> Floats:
 def log_totals(scores: Floats, sharpness: float = 1) -> Floats:
     """What a softmax over each row subtracts from its logarithms."""
     totals = np.empty(len(scores), np.float32)
-    kernels.log_totals(scores, sharpness, totals)
+    network.log_totals(scores, sharpness, totals)
     return totals

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from shabaka.lattice.lattice import Lattice, Lattices
 from shabaka.neural.distances import buckets
 from shabaka.neural.examples import Classes, Example
 from shabaka.neural.inputs import COLUMNS, FORMS, Vocabulary
@@ -43,7 +44,8 @@ def number_examples(
             analyses[scheme] = np.array(rows, np.int64)
         tags = [(i, known[tag]) for i, tag in enumerate(example.tags, 1) if tag in known]
         tables = (np.array(rows, np.int64) for rows in (example.spans, tags))
-        numbered.append(Numbered(vocabulary.rows(example.tokens), analyses, *tables))
+        [inputs] = vocabulary.rows(Lattices.of([Lattice(list(example.tokens))]))
+        numbered.append(Numbered(inputs, analyses, *tables))
     return numbered
 
 

@@ -14,11 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shabaka.annotation import Condition, Views, annotate, gold_view, matched
-from shabaka.dependencies import Scheme
 from shabaka.dependency.attributes import ATTRIBUTES, Spec, lacking
 from shabaka.dependency.settings import Algorithm, Configuration, ParserSettings
 from shabaka.dependency.training import train_parser
 from shabaka.grammar.conversion.nodes import with_tokens
+from shabaka.model import Scheme
 from shabaka.storage.checkpoint import Checkpoint, digest
 from shabaka.storage.section import Section, pack_strings
 from shabaka.treebank.reading import Treebank

@@ -12,7 +12,6 @@ from itertools import chain
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from shabaka.conversion import with_catib
-from shabaka.dependencies import Scheme
 from shabaka.dependency.attributes import Spec
 from shabaka.grammar.conversion.nodes import with_tokens
 from shabaka.grammar.conversion.shapes import read_leaf
@@ -21,6 +20,7 @@ from shabaka.lattice.lemmas import Lemmatizer, folds, jackknife
 from shabaka.lattice.morphology import shape
 from shabaka.lattice.segmenter import Segmenter
 from shabaka.lattice.training import train_segmenter
+from shabaka.model import Scheme
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.morphology import morphology
 from shabaka.treebank.reading import Kind, Treebank

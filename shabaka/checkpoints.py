@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import get_args
 
-from shabaka.dependencies import ENCODER, Scheme, parser_name
 from shabaka.dependency.settings import ALGORITHMS
+from shabaka.model import ENCODER, Scheme, parser_name
 from shabaka.storage.checkpoint import Checkpoint
 from shabaka.storage.section import Section
 

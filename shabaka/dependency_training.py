@@ -13,30 +13,22 @@ import numpy as np
 
 from shabaka.annotation import Condition, annotate, needs_analyzer
 from shabaka.checkpoints import resumable, stage_path
-from shabaka.dependencies import (
-    LEMMATIZER,
-    Scheme,
-    converter_arcs,
-    guide_tokens,
-    parser_name,
-    parser_view,
-    sources,
-)
 from shabaka.dependency.attributes import Spec, default_spec
 from shabaka.dependency.settings import ALGORITHMS, Algorithm, Configuration, ParserSettings
 from shabaka.dependency.training import train_parser
 from shabaka.evaluation.scoring import ScoringOptions, score
-from shabaka.grammar.conversion.from_brackets import Arcs
+from shabaka.grammar.conversion.from_brackets import Dependencies, tree_arcs
 from shabaka.grammar.conversion.nodes import with_tokens
 from shabaka.grammar.decoding import ChartParser
 from shabaka.grammar.preparation import Preparation
 from shabaka.grammar.product import Grammar
 from shabaka.grammar.settings import TrainingSettings
 from shabaka.grammar.training import train_grammar
-from shabaka.model import Model
+from shabaka.model import LEMMATIZER, Model, Scheme, parser_name
 from shabaka.parallel import ordered_map
 from shabaka.pipeline import Parser
 from shabaka.segmenter_training import train_or_resume
+from shabaka.stages.attaching import guide_tokens, parser_view
 from shabaka.storage.checkpoint import digest
 from shabaka.storage.section import Section, pack_strings
 from shabaka.training import Run, SegmenterOptions, new_record
@@ -93,7 +85,7 @@ def _jackknife(
     count, hints = len(sentences.trees), sentences.hints()
     run = min(settings.guide_run, -(-count // settings.guide_folds))
     folds = np.arange(count) // run % settings.guide_folds
-    guides: dict[int, Arcs] = {}
+    guides: dict[int, Dependencies] = {}
     for fold in np.unique(folds):
         held_out = np.flatnonzero(folds == fold).tolist()
         rest = np.flatnonzero(folds != fold).tolist() or held_out
@@ -122,13 +114,13 @@ def _unpack_guides(section: Section, sentences: TrainingSentences) -> list[list[
 
 def _parsed(
     grammar: Grammar, sentences: TrainingSentences, numbers: Sequence[int], threads: int
-) -> Iterator[Arcs]:
+) -> Iterator[Dependencies]:
     """The converter's trees for these sentences, from nothing that is gold but their tokens."""
     lattices = (sentences.lattices[i] for i in numbers)
     parses = ordered_map(ChartParser(grammar).parse, lattices, threads)
     for number, parse in zip(numbers, parses, strict=True):
         tokens = [Token(t.form, role=t.role) for t in sentences.predicted["catib"][number].tokens]
-        yield converter_arcs(parse.candidates[0].tree, tokens)
+        yield tree_arcs(parse.candidates[0].tree, tokens, single_root=True)
 
 
 def dev_scores(model: Model, dev: TrainingSentences, threads: int) -> DevScores:
@@ -139,7 +131,7 @@ def dev_scores(model: Model, dev: TrainingSentences, threads: int) -> DevScores:
             with_tokens(each, [Token(t.form, t.start, t.end, t.role) for t in each.tokens])
             for each in gold
         ]
-        for source in sources(model, scheme):
+        for source in model.sources(scheme):
             parse = Parser(model, scheme=scheme, deps=source).parse_tokens
             found = (each.tokens for each in ordered_map(parse, bare, threads))
             scores.setdefault(scheme, {})[source] = _score(gold, found)

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from shabaka.checkpoints import resumable, stage_path
-from shabaka.dependencies import ENCODER
 from shabaka.grammar.corpus import Corpus
 from shabaka.lattice.segmenter import Segmenter
 from shabaka.lattice.settings import LatticeOptions
+from shabaka.model import ENCODER
 from shabaka.neural.examples import Analysis, Example
 from shabaka.neural.settings import EncoderSettings, VectorSettings
 from shabaka.neural.vectors import Vectors, learn_vectors

@@ -1,7 +1,7 @@
 """The parser's input files, as raw text or as sentences."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from io import StringIO
 from itertools import count, islice, tee
@@ -82,7 +82,9 @@ class Reader:
 
     def _text(self, lines: Iterator[str], name: str, document: Document) -> Iterator[Passage]:
         is_new, lines = document.id is not None, self._watched(lines, name)
-        for text, offset, line in read_passages(lines, self.parser.split, self.parser.script):
+        for text, offset, line in read_passages(
+            lines, self.parser.options.split, self.parser.script
+        ):
             passage = Passage(document, text, offset, Place(name, line), is_first=False)
             if is_new and self._has_words(passage):
                 passage, is_new = passage._replace(is_first=True), False
@@ -108,12 +110,14 @@ class Reader:
     def _tokens(self, path: str, document: Document) -> Iterator[Input]:
         lines, copies = tee(read_lines(path, self.encoding))
         forms = (
-            (_TAG.sub("", line) for line in copies) if self.parser.request.given_tags else copies
+            (_TAG.sub("", line) for line in copies)
+            if self.parser.parts.request.given_tags
+            else copies
         )
         spell, checked = speller(self._watched(forms, file_name(path)), self.parser.script, False)
         for _, (number, line) in zip(checked, number_lines(lines), strict=True):
             place = Place(file_name(path), number)
-            if self.parser.request.given_tags:
+            if self.parser.parts.request.given_tags:
                 sentence = _tagged(line, spell, place)
             else:
                 sentence = sentence_from_marked(split_tokens(spell(line)))
@@ -136,14 +140,14 @@ class Reader:
     def _madamira(self, path: str, document: Document) -> Iterator[Input]:
         from shabaka.lattice.madamira import read_madamira
 
-        normalization = self.parser.frontend.normalization
+        _, normalization = self.parser.parts.require_segmenter()
         lines = numbered_lines(path, self.encoding)
         for sentence, analyses in read_madamira(lines, file_name(path)):
             by_word = dict(zip(map(id, sentence.words), analyses, strict=True))
             sentence.words = normalization.join_numbers(sentence.words)
             yield Input(document, sentence, [by_word.get(id(word), []) for word in sentence.words])
 
-    def _watched(self, lines: Iterator[str], name: str) -> Iterable[str]:
+    def _watched(self, lines: Iterator[str], name: str) -> Iterator[str]:
         """The same lines, with a warning if the first ones have none of the model's letters."""
         letters, has_letters = self.parser.model.grammar.lexicon.vocabulary.common_letters(), False
         for line in islice(lines, SETTINGS.sample_size):

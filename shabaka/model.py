@@ -4,21 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, Literal, get_args
 
 from shabaka.grammar.product import Grammar
+from shabaka.lattice.normalizer import Normalization
+from shabaka.lattice.segmenter import Segmenter
 from shabaka.sending import Origin
 from shabaka.storage.files import data_file
 from shabaka.storage.model_file import Loaded, read_model, write_model
 from shabaka.storage.section import ModelError, Section, unpacking
 from shabaka.treebank.files import FilePath
 
-if TYPE_CHECKING:
-    from shabaka.lattice.normalizer import Normalization
-    from shabaka.lattice.segmenter import Segmenter
+Scheme = Literal["catib", "ud"]
+DependencySource = Literal["best", "encoder", "converter", "arc-eager", "easy-first"]
 
+ENCODER, LEMMATIZER = "encoder", "lemmatizer"
+# The order of merit on PADT, for a model that was trained without dev sentences.
+_PARSERS: tuple[DependencySource, ...] = ("arc-eager", "easy-first")
 BUNDLED = "arabic.shabaka"
 _EAGER_PARTS = ("grammar", "segmenter", "normalization")
+
+
+def parser_name(scheme: str, algorithm: str) -> str:
+    """Its name among a model's packed stages."""
+    return f"{scheme} {algorithm} parser"
 
 
 @dataclass(frozen=True)
@@ -46,6 +55,35 @@ class Model:
         if self._grammar is None:
             raise self.lacking("grammar")
         return self._grammar
+
+    @property
+    def schemes(self) -> list[Scheme]:
+        return [scheme for scheme in get_args(Scheme) if self.sources(scheme)]
+
+    def sources(self, scheme: Scheme, encoder: bool = True) -> list[DependencySource]:
+        """Of the dependencies in this scheme, best first."""
+        found = [each for each in _PARSERS if parser_name(scheme, each) in self.packed]
+        if encoder and scheme in self.record.get("encoder", {}).get("schemes", ()):
+            found.insert(0, "encoder")
+        if scheme == "catib" and self.is_arabic and self.has_grammar:
+            found.append("converter")
+        scores = self.record.get("dev_scores", {}).get(scheme, {})
+        return sorted(found, key=lambda source: -scores.get(source, {}).get("LAS", 0))
+
+    def choose_source(self, scheme: Scheme, source: DependencySource, encoder: bool) -> str:
+        own = self.sources(scheme, encoder)
+        if not own:
+            others = "".join(f"use --scheme {other}, or " for other in self.schemes)
+            kind = "UD" if scheme == "ud" else "Arabic"
+            raise ModelError(
+                f"this model gives no dependencies in the scheme {scheme}; "
+                f"{others}make one from {kind} files with `shabaka train all`"
+            )
+        if source not in ("best", *own):
+            raise ModelError(
+                f"this model has no {source} for the scheme {scheme}; use --deps {' or '.join(own)}"
+            )
+        return own[0] if source == "best" else source
 
     def lacking(self, stage: str) -> ModelError:
         """The error for a grammar or segmenter that is asked for and is not here."""
@@ -93,9 +131,6 @@ class Model:
         parts = section.parts
         segmenter = normalization = None
         if "segmenter" in parts:
-            from shabaka.lattice.normalizer import Normalization  # Slow to import.
-            from shabaka.lattice.segmenter import Segmenter
-
             segmenter = Segmenter.from_section(parts["segmenter"])
             normalization = Normalization.from_section(parts["normalization"], segmenter.lexicon)
         grammar = Grammar.from_section(parts["grammar"]) if "grammar" in parts else None

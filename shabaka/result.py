@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, Literal
 
 from shabaka.grammar.decoding import Parse
 from shabaka.lattice.lattice import Lattice
+from shabaka.stages.stage import ParsingBatch
 from shabaka.storage.section import ModelError
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.sentence import Sentence
@@ -24,27 +25,48 @@ if TYPE_CHECKING:
 # Of a longer text a notebook shows this many, which is about 300 kB.
 _SENTENCES_SHOWN = 10
 
-# The JSON of an empty line.
-EMPTY_JSON: dict[str, Any] = {
-    "id": None,
-    "text": "",
-    "words": [],
-    "tokens": [],
-    "tree": None,
-    "fallbacks": [],
-    "candidates": [],
-}
-
 
 @dataclass(slots=True, kw_only=True, repr=False)
 class ParsedSentence(Sentence):
     """A sentence with its tree, the lattice that was searched, and all that the search found.
 
-    A model with no grammar gives no `tree` and no `parse`.
+    A model with no grammar gives no `tree` and no `parse`. Objects are made from the batch's
+    columns when they are first asked for.
     """
 
     lattice: Lattice
     parse: Parse | None
+    _source: tuple[ParsingBatch, int] | None = field(default=None, compare=False)
+
+    @classmethod
+    def view(cls, batch: ParsingBatch, index: int) -> ParsedSentence:
+        view, header = object.__new__(cls), batch.headers[index]
+        view.text, view.id, view.comments = header.text, header.id, header.comments
+        view.place, view._source = header.place, (batch, index)
+        return view
+
+    if not TYPE_CHECKING:  # Type checkers would accept any name.
+
+        def __getattr__(self, name: str) -> object:
+            if name not in ("words", "lattice", "parse", "tree"):
+                raise AttributeError(f"'ParsedSentence' object has no attribute {name!r}")
+            setattr(self, name, self._make(name, *self._source))
+            return getattr(self, name)
+
+    def _make(self, name: str, batch: ParsingBatch, index: int) -> object:
+        if name == "words":
+            return batch.word_objects(index)
+        if name == "tree":
+            return self.parse.candidates[0].tree if self.parse and self.parse.candidates else None
+        if not hasattr(batch, "parses"):
+            return Lattice.from_sentence(self) if name == "lattice" else None
+        if name == "lattice":
+            return batch.lattices.lattice(index)
+        return batch.parses[index].parse(self.lattice, batch.request, batch.treebank_spelling)
+
+    def __getstate__(self) -> tuple[None, dict[str, object]]:
+        """Without the rest of its batch."""
+        return None, {own.name: getattr(self, own.name) for own in fields(self)} | {"_source": None}
 
     def to_json(self) -> dict[str, Any]:
         """The fields of `shabaka parse --to json`."""
@@ -77,7 +99,7 @@ class ParsedSentence(Sentence):
             "fallbacks": parse.fallbacks,
             "candidates": [{"tree": str(c.tree), "score": c.score} for c in parse.candidates],
         }
-        if parse.request.posteriors:
+        if parse.request.posteriors and self.words:
             record["arcs"] = [
                 {"source": arc.source, "target": arc.target, "form": arc.form, "posterior": value}
                 for arc, value in zip(self.lattice.arcs, parse.arc_posteriors, strict=True)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from shabaka.frontend import switch_steps
 from shabaka.lattice.analysis_files import load_analyses
 from shabaka.lattice.lattice import Lattice
 from shabaka.lattice.normalizer import Normalization
@@ -32,7 +31,7 @@ def learn_normalization(
 ) -> Normalization:
     """Steps that change the treebank's tokens change them in `treebank`, with a warning."""
     treebank.require_arabic("has a segmenter; use `shabaka train grammar`")
-    normalization = switch_steps(Normalization.learn(treebank.sentences), switches)
+    normalization = Normalization.learn(treebank.sentences).with_switches(switches)
     if changed := normalization.change_treebank(treebank.sentences):
         steps = ", ".join(normalization.treebank_steps)
         warn(f"{steps} changed {changed} of the treebank's tokens for training, not in its files")

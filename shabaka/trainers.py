@@ -15,7 +15,6 @@ from shabaka.checkpoints import checkpoint_paths
 from shabaka.dependency.attributes import Spec
 from shabaka.dependency.settings import ParserSettings
 from shabaka.dependency_training import ParserOptions, train_parser_model
-from shabaka.frontend import open_analyzer
 from shabaka.grammar.history import Cycle
 from shabaka.grammar.preparation import Preparation
 from shabaka.grammar.settings import TrainingSettings
@@ -24,6 +23,7 @@ from shabaka.lattice.camel_database import database_file
 from shabaka.lattice.camel_matching import Matcher
 from shabaka.model import Model
 from shabaka.parallel import default_threads
+from shabaka.stages.parts import open_analyzer
 from shabaka.storage.checkpoint import exclusive
 from shabaka.training import (
     Run,

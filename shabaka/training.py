@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shabaka.checkpoints import stage_path
-from shabaka.dependencies import ENCODER, LEMMATIZER
 from shabaka.dependency.settings import ParserSettings
 from shabaka.evaluation.brackets import score_brackets
 from shabaka.fingerprints import fingerprints
@@ -23,7 +22,7 @@ from shabaka.grammar.settings import TrainingSettings
 from shabaka.grammar.training import Dev, train_grammar
 from shabaka.lattice.lattice import Lattice
 from shabaka.lattice.lemmas import Lemmatizer
-from shabaka.model import Model
+from shabaka.model import ENCODER, LEMMATIZER, Model
 from shabaka.parallel import ordered_map
 from shabaka.storage.checkpoint import digest
 from shabaka.training_sentences import TrainingSentences, clean_trees

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypedDict, get_args, get_origin, get_type_hints
 
 from shabaka.annotation import Condition
-from shabaka.dependencies import Scheme
 from shabaka.dependency.settings import Algorithm, Configuration
+from shabaka.model import Scheme
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.files import FilePath
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 from shabaka.annotation import gold_view
 from shabaka.conversion import with_brackets
-from shabaka.dependencies import Scheme
 from shabaka.grammar.conversion.nodes import with_tokens
 from shabaka.grammar.preparation import Preparation
 from shabaka.lattice.lattice import Lattice
 from shabaka.lattice.lemmas import Lemmatizer, jackknife
+from shabaka.model import Scheme
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.reading import Treebank, collector_paused
 from shabaka.treebank.sentence import Sentence, Token

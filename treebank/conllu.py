@@ -1,12 +1,14 @@
 """CoNLL-U, with character offsets in MISC."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from urllib.parse import unquote
 
 from shabaka.treebank import conll
+from shabaka.treebank.batch import Batch, Pairs
+from shabaka.treebank.clitics import infer_roles
 from shabaka.treebank.conll import FORM, MISC, UPOS, XPOS, Block
 from shabaka.treebank.features import lexical_features
 from shabaka.treebank.files import FilePath, file_name, numbered_lines
@@ -82,46 +84,62 @@ def _word(row: list[str], tokens: list[Token]) -> Word:
 
 def format_conllu(sentence: Sentence) -> str:
     """The sentence with its blank line, or nothing if it has no words."""
-    if not sentence.words:
-        return ""
-    comments = {k: v for k, v in sentence.comments.items() if k.startswith(("newdoc", "newpar"))}
-    if sentence.id is not None:
-        comments["sent_id"] = sentence.id
-    comments["text"] = sentence.text or spell(sentence.words)
-    lines = [conll.format_comments(comments | sentence.comments)]
-    number = 0
-    for word in sentence.words:
-        tokens = word.tokens
-        if is_split := len(tokens) > 1:
-            spacing = None if word.space_after else "SpaceAfter=No"
-            span = f"{number + 1}-{number + len(tokens)}"
-            lines.append(conll.format_row(span, word.form, *[None] * 7, spacing))
-        for token, role in zip(tokens, usual_roles(tokens), strict=True):
-            number += 1
+    return conllu_blocks(Batch.of([sentence]))[0]
+
+
+def conllu_blocks(batch: Batch) -> list[str]:
+    """`format_conllu` for each sentence."""
+    tokens = batch.tokens
+    lemmas, upos, xpos, relations = (
+        [cell or "_" for cell in column]
+        for column in (tokens.lemmas, tokens.upos, tokens.xpos, tokens.relations)
+    )
+    heads = ["_" if head is None else str(head) for head in tokens.heads]
+    feats = map(_format_features, tokens.feats)
+    middles = list(zip(lemmas, upos, xpos, feats, heads, relations, strict=True))
+    return [_block(batch, sentence, middles) for sentence in range(len(batch))]
+
+
+def _block(batch: Batch, sentence: int, middles: Sequence[tuple[str, ...]]) -> str:
+    header, words, tokens = batch.headers[sentence], batch.words, batch.tokens
+    first_word, before = words.offsets[sentence], tokens.offsets[sentence] - 1
+    rows: list[tuple[str, ...]] = []
+    for word, first, end in tokens.by_word(sentence):
+        written, has_space = words.forms[first_word + word], words.spaces[first_word + word]
+        roles: Sequence[Role] = (Role.BASE,)
+        if is_split := end > first + 1:
+            spacing = "_" if has_space else "SpaceAfter=No"
+            rows.append((f"{first - before}-{end - 1 - before}", written, *"_" * 7, spacing))
+            tags = [tokens.upos[i] or tokens.xpos[i] for i in range(first, end)]
+            roles = _usual_roles(tuple(tokens.forms[first:end]), tuple(tags))
+        for i, role in enumerate(roles, first):
             # The official scorer finds an unsplit word in the text by its FORM.
-            form = token.form if is_split else word.form
-            misc = token.misc | lexical_features(token) if token.analysis else token.misc.copy()
-            if token.role is not role:
-                misc["Role"] = token.role
-            if not (is_split or word.space_after):
+            form = tokens.forms[i] if is_split else written
+            misc = dict(tokens.misc[i])
+            if tokens.analyses[i]:
+                misc |= lexical_features(dict(tokens.analyses[i]))
+            if tokens.roles[i] is not role:
+                misc["Role"] = tokens.roles[i]
+            if not (is_split or has_space):
                 misc["SpaceAfter"] = "No"
-            if form != token.form:
-                misc["TokenForm"] = token.form.translate(_MISC_ESCAPES)
-            if token.start is not None:
-                misc["TokenRange"] = f"{token.start}:{token.end}"
-            lines.append(_format_token(number, form, token, conll.format_pairs(misc.items())))
-    return "".join(lines) + "\n"
+            if form != tokens.forms[i]:
+                misc["TokenForm"] = tokens.forms[i].translate(_MISC_ESCAPES)
+            if tokens.starts[i] is not None:
+                misc["TokenRange"] = f"{tokens.starts[i]}:{tokens.ends[i]}"
+            items = conll.format_pairs(misc.items()) or "_"
+            rows.append((str(i - before), form or "_", *middles[i], "_", items))
+    if not rows:
+        return ""
+    comments = {k: v for k, v in header.comments.items() if k.startswith(("newdoc", "newpar"))}
+    if header.id is not None:
+        comments["sent_id"] = header.id
+    comments["text"] = header.text or spell(batch.word_objects(sentence))
+    return conll.format_comments(comments | header.comments) + conll.format_rows(rows) + "\n"
 
 
-def _format_token(number: int, form: str, token: Token, misc: str) -> str:
-    cells = (
-        str(number), form or "_", token.lemma or "_", token.upos or "_", token.xpos or "_",
-        _format_features(tuple(token.feats.items())) or "_",
-        "_" if token.head is None else str(token.head), token.relation or "_", "_", misc or "_",
-    )  # fmt: skip
-    return "\t".join(cells) + "\n" if "".join(cells).isprintable() else conll.format_row(*cells)
+_usual_roles = lru_cache(4096)(infer_roles)
 
 
 @lru_cache(2048)
-def _format_features(pairs: tuple[tuple[str, str], ...]) -> str:
-    return conll.format_pairs(sorted(pairs, key=lambda pair: pair[0].lower()))
+def _format_features(pairs: Pairs) -> str:
+    return conll.format_pairs(sorted(pairs, key=lambda pair: pair[0].lower())) or "_"

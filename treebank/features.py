@@ -24,12 +24,12 @@ _LEXICAL = {
 _DESCRIPTIONS = ("Diac", "Root", "Pattern", "Gloss")
 
 
-def lexical_features(token: Token) -> dict[str, str]:
+def lexical_features(analysis: dict[str, str]) -> dict[str, str]:
     """The analyzer's functional gender and number and its rationality, as items of MISC."""
     return {
-        name: values[token.analysis[key]]
+        name: values[analysis[key]]
         for key, (name, values) in _LEXICAL.items()
-        if token.analysis.get(key) in values
+        if analysis.get(key) in values
     }
 
 

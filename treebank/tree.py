@@ -5,11 +5,14 @@ Nothing here recurses: the tree of a long sentence is deeper than Python's stack
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 Result = TypeVar("Result")
+
+# A tree without objects or forms: each node's label and number of children, in postorder.
+Outline = list[tuple[str, int]]
 
 TOP = "TOP"
 
@@ -60,29 +63,43 @@ class Tree:
             results[first:] = [visit(node, results[first:])]
         return results[0]
 
+    def outline(self) -> tuple[Outline, list[str | None]]:
+        """With the forms of the nodes that have no children."""
+        nodes = self.postorder()
+        forms = [node.form for node in nodes if not node.children]
+        return [(node.label, len(node.children)) for node in nodes], forms
+
+    @classmethod
+    def from_outline(cls, outline: Outline, forms: Iterable[str | None]) -> Tree:
+        stack: list[Tree] = []
+        forms = iter(forms)
+        for label, size in outline:
+            if size:
+                stack[-size:] = [cls(label, stack[-size:])]
+            else:
+                stack.append(cls(label, [], next(forms)))
+        return stack[0]
+
     def __str__(self) -> str:
-        return self.fold(_bracket)
+        return format_tree(*self.outline())
 
     def __repr__(self) -> str:
         return f"<Tree {self}>"
 
     def __reduce__(self) -> tuple[object, ...]:
         """Pickle and `deepcopy` would recurse."""
-        nodes = [(node.label, len(node.children), node.form) for node in self.postorder()]
-        return _from_postorder, (nodes,)
+        return Tree.from_outline, self.outline()
 
 
-def _from_postorder(nodes: list[tuple[str, int, str | None]]) -> Tree:
-    stack: list[Tree] = []
-    for label, count, form in nodes:
-        first = len(stack) - count
-        stack[first:] = [Tree(label, stack[first:], form)]
+def format_tree(outline: Outline, forms: Iterable[str | None]) -> str:
+    stack: list[str] = []
+    forms = iter(forms)
+    for label, size in outline:
+        if size:
+            stack[-size:] = [f"({_escape(label)} {' '.join(stack[-size:])})"]
+        else:
+            stack.append(f"({_escape(label)} {_escape(next(forms) or '')})")
     return stack[0]
-
-
-def _bracket(node: Tree, children: list[str]) -> str:
-    inside = " ".join(children) if node.form is None else _escape(node.form)
-    return f"({_escape(node.label)} {inside})"
 
 
 def _escape(text: str) -> str:

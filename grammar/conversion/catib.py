@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 
 from shabaka.storage.files import data_file
 from shabaka.treebank.arabic import normalize_alif, strip_diacritics
-from shabaka.treebank.sentence import Role, Token
+from shabaka.treebank.sentence import Role
 from shabaka.treebank.tags import FOREIGN
 
 NOM, PROP, VRB, VRB_PASS, PRT, PNX = "NOM", "PROP", "VRB", "VRB-PASS", "PRT", "PNX"
@@ -51,13 +51,13 @@ def has_article(form: str) -> bool:
 
 
 def respell_hosts(
-    forms: list[str], tags: Sequence[str | None], tokens: Sequence[Token], spellings: dict[str, str]
+    forms: list[str], tags: Sequence[str | None], roles: Sequence[Role], spellings: dict[str, str]
 ) -> None:
     """Change the forms of the prepositions that bear a pronoun."""
     if spellings.keys().isdisjoint(forms):
         return
-    for index, following in enumerate(tokens[1:]):
-        if following.role is Role.ENCLITIC and tags[index] in (PRT, NOM):
+    for index, following in enumerate(roles[1:]):
+        if following is Role.ENCLITIC and tags[index] in (PRT, NOM):
             forms[index] = spellings.get(forms[index], forms[index])
 
 

@@ -1,6 +1,6 @@
 """PATB constituents to CATiB dependencies."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from shabaka.grammar.conversion.attachment import SLOTS, plan
@@ -9,14 +9,14 @@ from shabaka.grammar.conversion.nodes import with_tokens
 from shabaka.grammar.conversion.shapes import Handle, empty_shape, handle, read_leaf
 from shabaka.treebank.arabic import strip_diacritics
 from shabaka.treebank.errors import InputError, located
-from shabaka.treebank.sentence import Sentence, Token
+from shabaka.treebank.sentence import Role, Sentence, Token
 from shabaka.treebank.tags import EMPTY_TAG
-from shabaka.treebank.tree import TOP, Tree
+from shabaka.treebank.tree import TOP, Outline, Tree
 
 _MISMATCH = "the tree's leaves are not the sentence's tokens; give one leaf for each token"
 
 
-class Arcs(NamedTuple):
+class Dependencies(NamedTuple):
     """For each token, its head (from 1, or 0 for a root) and its CATiB relation, tag and form."""
 
     heads: list[int]
@@ -26,17 +26,23 @@ class Arcs(NamedTuple):
     labels: list[str]  # of the tokens' leaves
 
 
-def tree_arcs(tree: Tree, tokens: Sequence[Token], *, single_root: bool = False) -> Arcs:
-    """The dependencies that a tree over the tokens gives.
+def apply_head_rules(
+    outline: Outline,
+    forms: list[str],
+    roles: Sequence[Role],
+    *,
+    single_root: bool = False,
+    leaves: Iterable[str | None] = (),
+) -> Dependencies:
+    """The dependencies that a tree over the tokens gives. One with empty elements needs `leaves`.
 
     Each child of TOP is a root, unless `single_root` joins them as the parts of a clause.
     """
-    nodes = tree.postorder()
-    if tree.label == TOP and not tree.is_leaf:
-        nodes.pop()
-        if single_root and len(tree.children) > 1:
-            nodes.append(Tree("S", tree.children))
-    forms = [token.form for token in tokens]
+    top, roots = outline[-1]
+    if top == TOP and roots:
+        outline = outline[:-1] + [("S", roots)] * (single_root and roots > 1)
+    leaves = iter(leaves)
+    forms = forms.copy()
     if strip_diacritics(text := " ".join(forms)) != text:
         forms = list(map(strip_diacritics, forms))
     heads, relations = [0] * len(forms), [FLAT] * len(forms)
@@ -45,10 +51,9 @@ def tree_arcs(tree: Tree, tokens: Sequence[Token], *, single_root: bool = False)
     # The finished constituents, and the tokens that each offers.
     handles: list[Handle] = []
     slots: list[int] = []
-    for node in nodes:
-        label = node.label
-        if node.children:
-            first = len(handles) - len(node.children)
+    for label, size in outline:
+        if size:
+            first = len(handles) - size
             phrase, arcs, head, end, subject = plan(label, *handles[first:])
             handles[first:] = (phrase,)
             base = SLOTS * first
@@ -59,8 +64,8 @@ def tree_arcs(tree: Tree, tokens: Sequence[Token], *, single_root: bool = False)
             continue
         token = len(tags)
         slots += (token, token, token)
-        if node.form is None or label == EMPTY_TAG:
-            handles.append(handle(empty_shape(node.form)))
+        if (written := next(leaves, "")) is None or label == EMPTY_TAG:
+            handles.append(handle(empty_shape(written)))
         elif token < len(forms):
             leaf = read_leaf(label, forms[token])
             handles.append(leaf.handle)
@@ -70,12 +75,19 @@ def tree_arcs(tree: Tree, tokens: Sequence[Token], *, single_root: bool = False)
             raise InputError(_MISMATCH)
     if len(tags) < len(forms):
         raise InputError(_MISMATCH)
-    respell_hosts(forms, tags, tokens, RESTORED_HOSTS)
-    return Arcs(heads, relations, tags, forms, labels)
+    respell_hosts(forms, tags, roles, RESTORED_HOSTS)
+    return Dependencies(heads, relations, tags, forms, labels)
+
+
+def tree_arcs(tree: Tree, tokens: Sequence[Token], *, single_root: bool = False) -> Dependencies:
+    """`apply_head_rules` for objects."""
+    forms, roles = [token.form for token in tokens], [token.role for token in tokens]
+    outline, leaves = tree.outline()
+    return apply_head_rules(outline, forms, roles, single_root=single_root, leaves=leaves)
 
 
 def brackets_to_catib(sentence: Sentence, *, single_root: bool = False) -> Sentence:
-    """A copy of the sentence whose tokens have the `tree_arcs` of its tree.
+    """A copy of the sentence whose tokens have the dependencies of its tree.
 
     A token with neither UPOS nor features gets both from its leaf's tag.
     """

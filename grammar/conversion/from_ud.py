@@ -66,7 +66,8 @@ def ud_to_catib(sentence: Sentence) -> Sentence:
     top.children[0].relation = FLAT
     attach_punctuation(top, marks)
     forms = [node.form for node in nodes]
-    respell_hosts(forms, [node.tag for node in nodes], sentence.tokens, RESTORED_HOSTS)
+    roles = [token.role for token in sentence.tokens]
+    respell_hosts(forms, [node.tag for node in nodes], roles, RESTORED_HOSTS)
     tokens = [
         replace(
             node.token,

@@ -41,7 +41,7 @@ def catib_to_brackets(sentence: Sentence) -> Sentence:
     """Give the sentence a constituency tree. Crossing arcs are lifted in that tree only."""
     tokens = sentence.tokens
     forms = [token.form for token in tokens]
-    respell_hosts(forms, [token.xpos for token in tokens], tokens, _WRITTEN_HOSTS)
+    respell_hosts(forms, [token.xpos for token in tokens], [t.role for t in tokens], _WRITTEN_HOSTS)
     copies = [
         replace(token, form=form, feats=dict(token.feats), misc=dict(token.misc))
         for token, form in zip(tokens, forms, strict=True)

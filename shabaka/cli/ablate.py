@@ -15,7 +15,6 @@ from shabaka.ablation_tables import Results, results_json, results_markdown
 from shabaka.annotation import Condition
 from shabaka.cli import common
 from shabaka.cli.feature_options import analyzer_option, scheme_option
-from shabaka.dependencies import Scheme
 from shabaka.dependency.attributes import Spec, expand
 from shabaka.dependency.settings import (
     ALGORITHMS,
@@ -27,6 +26,7 @@ from shabaka.dependency.settings import (
 from shabaka.dependency.tag_sets import TAG_SETS
 from shabaka.lattice.camel import CamelAnalyzer
 from shabaka.lattice.camel_matching import Matcher
+from shabaka.model import Scheme
 from shabaka.parallel import default_threads
 from shabaka.storage.checkpoint import exclusive
 from shabaka.treebank.errors import InputError, Place, located

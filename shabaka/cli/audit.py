@@ -8,10 +8,10 @@ import click
 from shabaka.audit import audit
 from shabaka.audit_tables import audit_json, audit_markdown
 from shabaka.cli import analysis, common
-from shabaka.frontend import open_analyzer, switch_steps
 from shabaka.lattice.analysis_files import load_analyses
 from shabaka.lattice.settings import LatticeOptions, Weights
 from shabaka.model import Model
+from shabaka.stages.parts import open_analyzer
 from shabaka.storage.section import ModelError
 from shabaka.treebank.reading import ReadOptions
 from shabaka.treebank.scripts import Script
@@ -59,7 +59,7 @@ def command(
         result = audit(
             sentences,
             loaded.segmenter.using(None, LatticeOptions(weights, top_k, threshold)),
-            switch_steps(loaded.normalization, normalization),
+            loaded.normalization.with_switches(normalization),
             open_analyzer(analyzer, camel_db),
             load_analyses(analyses, sentences, options.encoding) if analyses else None,
             mismatches,

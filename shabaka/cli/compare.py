@@ -10,9 +10,9 @@ from tqdm import tqdm
 
 from shabaka.cli import analysis, common
 from shabaka.comparison.experiment import TOP_K, compare
-from shabaka.dependencies import Scheme, Source
 from shabaka.grammar.settings import BEAMS
 from shabaka.lattice.settings import LatticeOptions
+from shabaka.model import DependencySource, Scheme
 from shabaka.treebank.reading import ReadOptions
 from shabaka.treebank.scripts import Script
 from shabaka.user_files import is_one_output
@@ -53,7 +53,10 @@ def _named_files(_context: object, _parameter: object, values: tuple[str, ...]) 
     help="The dependencies to score. UD needs a UD treebank.",
 )
 @click.option(
-    "--deps", type=click.Choice(get_args(Source)), default="best", help="Their source, as in parse."
+    "--deps",
+    type=click.Choice(get_args(DependencySource)),
+    default="best",
+    help="Their source, as in parse.",
 )
 @click.option("--encoder/--no-encoder", default=True, help="Off, the plain grammar parses alone.")
 @click.option("--tedeval", is_flag=True, help="Score by TedEval too, which is slow.")

@@ -4,7 +4,7 @@ from typing import get_args
 
 import click
 
-from shabaka.dependencies import Scheme
+from shabaka.model import Scheme
 
 scheme_option = click.option(
     "--scheme", type=click.Choice(get_args(Scheme)), help="By default UD for UD, and else CATiB."

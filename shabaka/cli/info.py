@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from shabaka.cli import common
-from shabaka.dependencies import schemes, sources
 from shabaka.grammar.export import describe_substates
 from shabaka.grammar.history import Cycle
 from shabaka.model import Model
@@ -47,7 +46,7 @@ def _whole_record(model: Model) -> dict[str, Any]:
         record["preparation"] = model.grammar.preparation.to_json()
         record["tags"] = model.grammar.backbone.tags
         record["kept_cycles"] = [factor.cycles for factor in model.grammar.factors]
-    record["best"] = {scheme: sources(model, scheme)[0] for scheme in schemes(model)}
+    record["best"] = {scheme: model.sources(scheme)[0] for scheme in model.schemes}
     record["parsers"] = {
         name: part.meta for name, part in model.packed.items() if "algorithm" in part.meta
     }

@@ -10,7 +10,8 @@ from shabaka.cli.streaming import Stream, stream_options
 from shabaka.corpus.jobs import LatticeJob
 from shabaka.inputs import WORD_SOURCES
 from shabaka.lattice.formats import FORMATS
-from shabaka.pipeline import Split, load
+from shabaka.options import Split
+from shabaka.pipeline import load
 
 
 @click.command("lattice")

@@ -8,11 +8,12 @@ from shabaka.cli import common
 from shabaka.cli.analysis import lattice_options
 from shabaka.cli.streaming import Stream, stream_options
 from shabaka.corpus.jobs import ParseJob
-from shabaka.dependencies import Scheme, Source
 from shabaka.grammar.decoding import Request
 from shabaka.grammar.settings import BEAMS
 from shabaka.inputs import SOURCES, TOKEN_SOURCES
-from shabaka.pipeline import Split, load
+from shabaka.model import DependencySource, Scheme
+from shabaka.options import Split
+from shabaka.pipeline import load
 from shabaka.storage.section import ModelError
 
 # These shape the lattice that the segmenter makes, so given tokens leave them nothing to do.
@@ -59,7 +60,7 @@ _WORD_OPTIONS = ("weights", "top_k", "threshold")
 )
 @click.option(
     "--deps",
-    type=click.Choice(get_args(Source)),
+    type=click.Choice(get_args(DependencySource)),
     default="best",
     help="The source of the dependencies: the model's best, the tree's head rules, "
     "or a dependency parser.",
@@ -116,14 +117,14 @@ def command(
         settings=BEAMS[beam],
         **options,
     )
-    if target.startswith("conll") and not parser.dependencies:
+    if target.startswith("conll") and not parser.parts.deps:
         raise ModelError(
             f"{model}: this grammar is not of Arabic, so it gives no CATiB dependencies; "
             "use --to brackets or --to json"
         )
-    if target == "conllx" and parser.scheme == "ud":
+    if target == "conllx" and parser.parts.scheme == "ud":
         raise click.UsageError("CamelParser's CoNLL-X is CATiB; use --to conllu for UD")
-    job = ParseJob(parser, target, keeps_tokens=stream.source in TOKEN_SOURCES)
+    job = ParseJob(parser, target, stream.source)
     stream.run(job, [model, options["camel_db"]])
 
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from shabaka.comparison.segmentations import Segmented
-from shabaka.frontend import Frontend
 from shabaka.lattice.analysis import Analysis, Analyzer
 from shabaka.lattice.analysis_files import load_analyses
 from shabaka.lattice.lattice import Arc, Lattice
@@ -13,6 +12,7 @@ from shabaka.lattice.normalization import clean, is_plain
 from shabaka.lattice.segmenter import Segmenter
 from shabaka.lattice.settings import LatticeOptions
 from shabaka.lattice.step_names import LEXICAL_STEPS
+from shabaka.pipeline import Parser
 from shabaka.treebank.files import FilePath
 from shabaka.treebank.sentence import Sentence, Token
 
@@ -40,15 +40,15 @@ class Conditions:
     def __init__(
         self,
         gold: Sequence[Sentence],
-        frontend: Frontend,
+        parser: Parser,
         analyzer: Analyzer | None,
         analyses: FilePath | None,
         encoding: str,
     ) -> None:
-        self._gold, self._frontend = gold, frontend
+        self._gold, self._parser = gold, parser
+        self._own, self._normalization = _, normalization = parser.parts.require_segmenter()
         self._words = [self._split(i) for i in range(len(gold))]
-        normalization = frontend.normalization
-        self._analyzer = normalization.fit(analyzer, frontend.segmenter.builtin)
+        self._analyzer = normalization.fit(analyzer, self._own.builtin)
         self._given: Analyses | None = None
         self._ranked: Analyses | None = None
         if analyses is not None:
@@ -64,7 +64,7 @@ class Conditions:
 
     def all(self, top_k: Sequence[int], tools: Mapping[str, list[Segmented]]) -> list[Condition]:
         """In the order of the table."""
-        options = self._frontend.segmenter.options
+        options = self._own.options
         unpruned = LatticeOptions(threshold=None)
         contextual = self._lattices(options, self._given)
         unigram = self._lattices(replace(options, weights="unigram"), self._given)
@@ -90,7 +90,7 @@ class Conditions:
     def _split(self, index: int) -> Sentence:
         """The gold sentence's raw text, in the words that the parser finds there."""
         gold = self._gold[index]
-        parts = self._frontend.split(gold.text or "", 0, "treebank")
+        parts = self._parser.split(gold.text or "", 0, "treebank")
         words = [word for part in parts for word in part.words]
         return Sentence(words, gold.text, gold.id, place=gold.place)
 
@@ -104,7 +104,7 @@ class Conditions:
         return replace(gold, words=words, tree=None), None
 
     def _segmenter(self, options: LatticeOptions) -> Segmenter:
-        return self._frontend.segmenter.using(self._analyzer, options)
+        return self._own.using(self._analyzer, options)
 
     def _lattices(
         self, options: LatticeOptions, analyses: Analyses | None
@@ -132,7 +132,7 @@ class Conditions:
 
     def _tool(self, name: str, segmented: list[Segmented]) -> Condition:
         """Its tokens are respelled for the treebank, but no step may choose others."""
-        normalization = self._frontend.normalization.switched(off=LEXICAL_STEPS)
+        normalization = self._normalization.switched(off=LEXICAL_STEPS)
         segmenter = self._segmenter(LatticeOptions())
 
         def prepare(index: int) -> Prepared:

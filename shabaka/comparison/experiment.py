@@ -11,16 +11,16 @@ from shabaka.comparison.gold import cautions, conversion_note, gold_sentences
 from shabaka.comparison.results import Comparison, scored_rows
 from shabaka.comparison.running import run_conditions
 from shabaka.comparison.segmentations import read_segmentation
-from shabaka.dependencies import ENCODER, Scheme, Source, choose_source
 from shabaka.evaluation.scoring import ScoringOptions
 from shabaka.evaluation.settings import SETTINGS
-from shabaka.frontend import open_analyzer
 from shabaka.grammar.settings import SearchSettings
 from shabaka.lattice.analysis import Analyzer
 from shabaka.lattice.settings import LatticeOptions
-from shabaka.model import Model
+from shabaka.model import ENCODER, DependencySource, Model, Scheme
+from shabaka.options import AnalyzerName
 from shabaka.parallel import default_threads
-from shabaka.pipeline import AnalyzerName, Parser
+from shabaka.pipeline import Parser
+from shabaka.stages.parts import open_analyzer
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.files import FilePath, file_name
 from shabaka.treebank.reading import ReadOptions, Treebank, read_treebank
@@ -35,7 +35,7 @@ def compare(
     *,
     scheme: Scheme = "catib",
     language: str | None = None,
-    deps: Source = "best",
+    deps: DependencySource = "best",
     encoder: bool = True,
     analyzer: AnalyzerName | Analyzer = "builtin",
     camel_db: FilePath | None = None,
@@ -73,7 +73,7 @@ def compare(
         threshold=threshold,
         settings=settings,
     )
-    steps, search = parser.frontend.normalization, parser.chart.settings
+    steps, search = parser.parts.require_segmenter()[1], parser.parts.require_chart().settings
     sentences, notes = gold_sentences(treebank, scheme), [conversion_note(treebank.kind, scheme)]
     if changed := steps.change_treebank(sentences):
         notes.append(f"{', '.join(steps.treebank_steps)} changed {changed} gold tokens, in memory.")
@@ -84,7 +84,7 @@ def compare(
     files = segmentations or {}
     tools = {name: read_segmentation(path, sentences, encoding) for name, path in files.items()}
     ks = sorted(set(top_k) - {1})
-    conditions = Conditions(sentences, parser.frontend, outside, analyses, encoding).all(ks, tools)
+    conditions = Conditions(sentences, parser, outside, analyses, encoding).all(ks, tools)
     names = [condition.name for condition in conditions]
     if taken := [name for name in tools if names.count(name) > 1]:
         raise InputError(f"the table has a row {taken[0]!r} already; give NAME=FILE another name")
@@ -97,7 +97,7 @@ def compare(
         "gold": treebank.record,
         "options": {
             "scheme": scheme,
-            "deps": choose_source(loaded, scheme, deps, encoder),
+            "deps": loaded.choose_source(scheme, deps, encoder),
             "encoder": encoder and ENCODER in loaded.packed,
             "analyzer": analyzer if isinstance(analyzer, str) else type(analyzer).__name__,
             "camel_db": _name(camel_db),

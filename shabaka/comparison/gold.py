@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from shabaka.conversion import with_brackets, with_catib
-from shabaka.dependencies import Scheme
 from shabaka.fingerprints import count_recorded
 from shabaka.lattice.conventions import Conventions, count_words
 from shabaka.lattice.lexicon import Lexicon, clitic_key, decode
 from shabaka.lattice.normalization import fold
 from shabaka.lattice.normalizer import Normalization
-from shabaka.model import Model
+from shabaka.model import Model, Scheme
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.reading import Kind, Treebank
 from shabaka.treebank.sentence import Sentence

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from threadpoolctl import threadpool_limits
 
 from shabaka.comparison.conditions import Condition
-from shabaka.lattice.lattice import Arc
+from shabaka.lattice.lattice import Arc, Lattices
 from shabaka.parallel import ordered_map
 from shabaka.pipeline import Parser
 from shabaka.result import ParsedSentence
+from shabaka.stages.stage import ParsingBatch
 
 
 class Outcome(NamedTuple):
@@ -48,7 +49,9 @@ def run_conditions(
                 continue
             key = tuple(lattice.arcs)
             if key not in searched:
-                parsed = parser.search(sentence, lattice)
+                batch = ParsingBatch.of_words([sentence])
+                batch.lattices = Lattices.of([lattice])
+                [parsed] = parser.results(parser.from_tagged_lattices, batch)
                 searched[key] = Outcome(parsed, thread_time() - prepared)
             parsed, seconds = searched[key]
             outcomes.append(Outcome(parsed, seconds + prepared - start))

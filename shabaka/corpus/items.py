@@ -53,7 +53,7 @@ class Passage(NamedTuple):
 
     def inputs(self, parser: Parser) -> Iterator[Input]:
         with located(self.place):
-            sentences = parser.frontend.split(self.text, self.offset, parser.split)
+            sentences = parser.split(self.text, self.offset)
         if self.is_first:
             # A record without words still shows its id, in the formats that can.
             sentences = sentences or [Sentence([], "")]

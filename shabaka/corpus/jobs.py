@@ -3,15 +3,22 @@
 import json
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from shabaka.corpus.items import Input, Item
-from shabaka.lockstep import Steps, in_lockstep
+from shabaka.corpus.items import Document, Input, Item
+from shabaka.lattice.formats import format_lattice
+from shabaka.lattice.lattice import Lattice
+from shabaka.pictures import PAGE_END, page_start, sentence_html
 from shabaka.pipeline import Parser
-from shabaka.result import EMPTY_JSON, ParsedSentence
+from shabaka.result import ParsedSentence
+from shabaka.stages.stage import ParsingBatch
+from shabaka.treebank.batch import Header
+from shabaka.treebank.conllu import conllu_blocks
+from shabaka.treebank.conllx import format_conllx
 from shabaka.treebank.errors import Place
+from shabaka.treebank.tree import format_tree
 
 # A worker does not know how many sentences came before, so it writes this for the number, and
 # cuts the output there. No format escapes it, and no text can foresee it.
@@ -45,85 +52,99 @@ class Numbering:
 
 @dataclass(frozen=True)
 class Job(ABC):
-    """Only the format that is asked for, `target`, is imported."""
-
     parser: Parser
-    target: str
+    target: str  # the format
 
     def __call__(self, items: Iterable[Item]) -> Iterator[Output]:
-        inputs = (each for item in items for each in item.inputs(self.parser))
-        return in_lockstep(map(self._output, inputs))
-
-    def _output(self, item: Input) -> Steps[Output]:
-        sentence, document = item.sentence, item.document
-        sentence.id = sentence.id or document.prefix + _NUMBER
-        text, warning = yield from self.render(item)
-        return Output(text.split(_NUMBER), document.number, sentence.place, warning)
+        inputs = [each for item in items for each in item.inputs(self.parser)]
+        for item in inputs:
+            item.sentence.id = item.sentence.id or item.document.prefix + _NUMBER
+        documents = [item.document for item in inputs]
+        for batch in self.run(inputs):
+            own, documents = documents[: len(batch)], documents[len(batch) :]
+            texts = self.render(batch, own)
+            for text, document, header in zip(texts, own, batch.headers, strict=True):
+                yield Output(
+                    text.split(_NUMBER), document.number, header.place, self.warning(header)
+                )
 
     @abstractmethod
-    def render(self, item: Input) -> Steps[tuple[str, str | None]]:
-        """The sentence's output, and a warning if the format cannot hold all of it."""
+    def run(self, inputs: Sequence[Input]) -> Iterator[ParsingBatch]: ...
+
+    @abstractmethod
+    def render(self, batch: ParsingBatch, documents: Sequence[Document]) -> Iterable[str]:
+        """Each sentence's output."""
+
+    def warning(self, header: Header) -> str | None:
+        """If the format cannot hold all of the sentence."""
+        return None
 
     def frame(self, title: str) -> tuple[str, str]:
         """What comes before the first sentence, and after the last."""
         return "", ""
 
 
-class LatticeJob(Job):
-    def render(self, item: Input) -> Steps[tuple[str, None]]:
-        from shabaka.lattice.formats import format_lattice
+def _words(inputs: Sequence[Input]) -> ParsingBatch:
+    batch = ParsingBatch.of_words([item.sentence for item in inputs])
+    batch.given_analyses = [item.analyses for item in inputs]
+    return batch
 
-        lattice = self.parser.frontend.lattice(item.sentence, item.analyses)
-        yield
-        return format_lattice(item.sentence, lattice, self.target), None
+
+class LatticeJob(Job):
+    def run(self, inputs: Sequence[Input]) -> Iterator[ParsingBatch]:
+        return self.parser.words_to_lattices.run(_words(inputs))
+
+    def render(self, batch: ParsingBatch, documents: Sequence[Document]) -> Iterable[str]:
+        return (
+            format_lattice(batch.unanalyzed(i), batch.lattices.lattice(i), self.target)
+            for i in range(len(batch))
+        )
 
 
 @dataclass(frozen=True)
 class ParseJob(Job):
-    keeps_tokens: bool
+    source: str | None
 
-    def render(self, item: Input) -> Steps[tuple[str, str | None]]:
-        if not item.sentence.words:
-            if self.target == "json":
-                return _json_line(EMPTY_JSON | {"id": item.sentence.id}, item), None
-            return "\n" * (self.target == "brackets"), None
-        sentence = yield from self._parse(item)
-        yield
+    def run(self, inputs: Sequence[Input]) -> Iterator[ParsingBatch]:
+        if self.source in ("tokens", "conllu"):
+            return self.parser.from_tokens.run(ParsingBatch.of([item.sentence for item in inputs]))
+        batch = _words(inputs)
+        if self.source != "lattice":
+            return self.parser.from_words.run(batch)
+        batch.given_lattices = [item.lattice or Lattice([]) for item in inputs]
+        return self.parser.from_lattices.run(batch)
+
+    def render(self, batch: ParsingBatch, documents: Sequence[Document]) -> Iterable[str]:
+        if self.target == "conllu":
+            return conllu_blocks(batch)
         if self.target == "brackets":
-            assert sentence.parse  # Only a model with a grammar is loaded for brackets.
-            trees = "".join(f"{each.tree}\n" for each in sentence.parse.candidates)
-            fallback = sentence.comments.get("fallback")
-            warning = fallback and f"{sentence.place}: fallback = {fallback}"
-            return trees + "\n" * (self.parser.request.trees > 1), warning
+            return (_brackets(batch, i) for i in range(len(batch)))
+        sentences = (ParsedSentence.view(batch, i) for i in range(len(batch)))
         if self.target == "json":
-            return _json_line(sentence.to_json(), item), None
-        if self.target == "conllx":
-            from shabaka.treebank.conllx import format_conllx
+            return map(_json_line, sentences, documents)
+        write = format_conllx if self.target == "conllx" else sentence_html
+        return (write(sentence) if sentence.words else "" for sentence in sentences)
 
-            return format_conllx(sentence), None
-        if self.target == "html":
-            from shabaka.pictures import sentence_html
-
-            return sentence_html(sentence), None
-        from shabaka.treebank.conllu import format_conllu
-
-        return format_conllu(sentence), None
-
-    def _parse(self, item: Input) -> Steps[ParsedSentence]:
-        if item.lattice:
-            return self.parser.lattice_steps(item.sentence, item.lattice)
-        if self.keeps_tokens:
-            return self.parser.token_steps(item.sentence)
-        return self.parser.word_steps(item.sentence, item.analyses)
+    def warning(self, header: Header) -> str | None:
+        fallback = header.comments.get("fallback") if self.target == "brackets" else None
+        return fallback and f"{header.place}: fallback = {fallback}"
 
     def frame(self, title: str) -> tuple[str, str]:
         if self.target != "html":
             return super().frame(title)
-        from shabaka.pictures import PAGE_END, page_start
-
         return page_start(title), PAGE_END
 
 
-def _json_line(record: dict[str, Any], item: Input) -> str:
-    document = {} if item.document.id is None else {"document": item.document.id}
-    return json.dumps(document | record, ensure_ascii=False) + "\n"
+def _brackets(batch: ParsingBatch, sentence: int) -> str:
+    """A blank line follows several trees, and stands for none."""
+    forms = batch.lattices.spelled(batch.treebank_spelling, batch.lattices.rows(sentence))
+    trees = [
+        format_tree(each.outline, [forms[arc] for arc in each.path]) + "\n"
+        for each in batch.parses[sentence].derivations
+    ]
+    return "".join(trees) + "\n" * (batch.request.trees > 1 or not trees)
+
+
+def _json_line(sentence: ParsedSentence, document: Document) -> str:
+    record = {} if document.id is None else {"document": document.id}
+    return json.dumps(record | sentence.to_json(), ensure_ascii=False) + "\n"

@@ -1,0 +1,168 @@
+"""From weighed analyses to lattices of the likely ones."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain, repeat
+from operator import itemgetter
+from typing import Any, TypeVar
+
+import numpy as np
+
+from shabaka.lattice.analysis import Reading
+from shabaka.lattice.evidence import best_reading
+from shabaka.lattice.labels import Label
+from shabaka.lattice.lattice import Lattices
+from shabaka.lattice.lexicon import Lexicon
+from shabaka.lattice.settings import LEAST_PROBABILITY, SETTINGS, LatticeOptions
+from shabaka.lattice.weighing import Weighed
+from shabaka.lattice.word_types import Analyses, Segment, WordType
+from shabaka.treebank.arabic import normalize_alif
+from shabaka.treebank.batch import transposed
+from shabaka.treebank.sentence import Role
+
+Step = TypeVar("Step", bound=tuple[Any, ...])
+
+_second = itemgetter(1)
+
+
+def prune(
+    analyses: Analyses, weighed: Weighed, options: LatticeOptions, lexicon: Lexicon
+) -> Lattices:
+    types, firsts, posteriors = analyses.types, weighed.firsts, weighed.posteriors
+    if not types:
+        return Lattices.of([]).take([], analyses.offsets)
+    # Most words have one analysis that leaves the others below the threshold. They are chains.
+    least = 1 - min(options.threshold or 0, 0.5) ** (1 / weighed.sharpness)
+    sure = np.flatnonzero(posteriors > (least if options.threshold else math.inf))
+    sure_words, chosen = firsts.searchsorted(sure, "right") - 1, firsts[:-1].copy()
+    chosen[sure_words] = sure
+    is_doubtful = np.diff(firsts) > 1
+    is_doubtful[sure_words] = False
+    indices = (chosen - firsts[:-1]).tolist()
+    segments: list[Sequence[Segment]] = list(
+        map(WordType.segments, types, indices, repeat(lexicon))
+    )
+    branches = []
+    for i in np.flatnonzero(is_doubtful).tolist():
+        kept = _likely(types[i], posteriors[firsts[i] : firsts[i + 1]].tolist(), weighed, options)
+        segments[i], arcs = _branches(types[i], kept, lexicon)
+        branches += [(i, place, *arc) for place, arc in enumerate(arcs)]
+
+    sizes = np.fromiter(map(len, segments), np.intp, len(segments))
+    words, first_arcs = np.repeat(np.arange(len(types)), sizes), np.append(0, sizes.cumsum())
+    tokens = np.arange(len(words)) - first_arcs[words]
+    sources, targets, weights, owners = (
+        tokens.copy(),
+        tokens + 1,
+        np.zeros(len(words)),
+        chosen[words],
+    )
+    if branches:
+        word, place, *columns, index, token = map(np.array, zip(*branches, strict=True))
+        rows = first_arcs[word] + place
+        sources[rows], targets[rows], weights[rows] = columns
+        owners[rows], tokens[rows] = firsts[word] + index, token
+    first_nodes = np.append(0, targets[first_arcs[1:] - 1].cumsum())
+    first_words = np.repeat(analyses.offsets[:-1], analyses.sizes)[words]
+    shifts = first_nodes[words] - first_nodes[first_words]
+
+    forms, starts, ends, roles, spellings, fixed = transposed([*chain(*segments)], 6)
+    label_set = weighed.label_set
+    labels = label_set.fitted(weighed.labels[weighed.first_rows[owners] + tokens].tolist(), fixed)
+    readings: list[Reading | None] = [None] * len(forms)
+    if any(analysis.readings for each in types for analysis in each.analyses):
+        rows = zip(words.tolist(), (owners - firsts[words]).tolist(), labels, roles, strict=True)
+        readings = [
+            _reading(types[i], index, label_set.labels[label]) if role is Role.BASE else None
+            for i, index, label, role in rows
+        ]
+    return Lattices(
+        first_arcs[analyses.offsets].tolist(),
+        (sources + shifts).astype(np.int32), (targets + shifts).astype(np.int32), forms,
+        weights * (options.weights != "unweighted"), (words - first_words).tolist(), starts, ends,
+        roles, [None] * len(forms), [label_set.predictions[label] for label in labels],
+        spellings, readings,
+    )  # fmt: skip
+
+
+@lru_cache(SETTINGS.cached_words)
+def _reading(word: WordType, index: int, label: Label) -> Reading | None:
+    _, base, readings = word.analyses[index]
+    return best_reading(readings, base, label) if readings else None
+
+
+def _likely(
+    word: WordType, posteriors: list[float], weighed: Weighed, options: LatticeOptions
+) -> list[tuple[int, float]]:
+    """The analyses that are kept, likeliest first, with their relative probabilities.
+
+    The grammar cannot tell alifs apart, so the likeliest spelling stands for the others.
+    """
+    merged: dict[str, tuple[int, float]] = {}
+    for i in sorted(range(len(posteriors)), key=posteriors.__getitem__, reverse=True):
+        key = normalize_alif(" ".join(word.analyses[i].forms))
+        first, mass = merged.get(key, (i, LEAST_PROBABILITY))
+        merged[key] = first, mass + posteriors[i]
+    ranked = [(i, mass**weighed.sharpness) for i, mass in merged.values()]
+    ranked.sort(key=_second, reverse=True)
+    floor = (options.threshold or 0) * sum([mass for _, mass in ranked])
+    return ranked[:1] + [pair for pair in ranked[1 : options.top_k] if pair[1] >= floor]
+
+
+def _branches(
+    word: WordType, kept: list[tuple[int, float]], lexicon: Lexicon
+) -> tuple[list[Segment], list[tuple[int, int, float, int, int]]]:
+    """Each arc's segment; and its nodes, its weight, its analysis and its place in that.
+
+    A token that several analyses share is as in the likeliest.
+    """
+    owners: dict[tuple[object, ...], tuple[int, int]] = {}
+    paths = []
+    for index, probability in reversed(kept):
+        path = [segment[:4] for segment in word.segments(index, lexicon)]
+        owners |= {step: (index, i) for i, step in enumerate(path)}
+        paths.append((path, probability))
+    arcs = [(a, b, weight, *owners[step]) for a, b, step, weight in word_arcs(paths)]
+    return [word.segments(index, lexicon)[i] for *_, index, i in arcs], arcs
+
+
+def word_arcs(paths: Sequence[tuple[Sequence[Step], float]]) -> list[tuple[int, int, Step, float]]:
+    """Arcs (source, target, piece, weight) over nodes from 0 whose paths are these, given
+    with their probabilities. The likeliest arc from a node comes first.
+
+    The paths go into a trie in which an arc has the probability of its token given those
+    before it. Nodes are then merged only where all that follows them is equal, weights
+    included, so no new path arises.
+    """
+    # A step is a node, a piece, and whether that ends the word: in a ligature, one path may
+    # begin another.
+    targets: dict[tuple[int, Step, bool], int] = {}
+    mass, depths = [0.0], [0]
+    for path, probability in paths:
+        node = 0
+        mass[0] += probability
+        for depth, piece in enumerate(path, 1):
+            node = targets.setdefault((node, piece, depth == len(path)), len(mass))
+            if node == len(mass):
+                mass.append(0.0)
+                depths.append(depth)
+            mass[node] += probability
+    steps = list(targets)
+    leaving: list[list[tuple[Step, float, int]]] = [[] for _ in mass]
+    # Numbered backwards from the end of the word, so that targets are numbered first.
+    nodes: dict[tuple[tuple[Step, float, int], ...], int] = {}
+    for node in sorted(range(len(mass)), key=depths.__getitem__, reverse=True):
+        leaving[node].sort()
+        merged = nodes.setdefault(tuple(leaving[node]), len(nodes))
+        if node:
+            source, piece, _ = steps[node - 1]
+            leaving[source].append((piece, math.log(mass[node] / mass[source]), merged))
+    last = len(nodes) - 1
+    return [
+        (last - source, last - target, piece, weight)
+        for arcs, source in reversed(nodes.items())
+        for piece, weight, target in sorted(arcs, key=_second, reverse=True)
+    ]

@@ -1,0 +1,107 @@
+"""Each word's analyses, found once for all its occurrences."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+from shabaka.lattice.analysis import Analysis, Analyzer
+from shabaka.lattice.builtin import BuiltinAnalyzer
+from shabaka.lattice.lexicon import Lexicon
+from shabaka.lattice.rules import LONGEST_STRANDED, split_stranded
+from shabaka.treebank.arabic import trim
+from shabaka.treebank.batch import Columns, Words
+from shabaka.treebank.clitics import tile
+from shabaka.treebank.forms import FixedTags, clean, fixed_tags
+from shabaka.treebank.sentence import Role
+
+# For each word of a sentence, an outside analyzer's ranked analyses. A word may have none.
+Given = Sequence[Sequence[Analysis]]
+
+
+class Segment(NamedTuple):
+    """A token of an analysis, with its characters in the written word."""
+
+    form: str
+    start: int
+    end: int
+    role: Role
+    spelling: str | None  # the treebank's own, where it differs from `form`
+    fixed: FixedTags | None
+
+
+@dataclass(slots=True, eq=False)
+class WordType:
+    """A written word with its analyses. It is its own key in the caches of later stages."""
+
+    written: str
+    form: str  # clean
+    analyses: Sequence[Analysis]
+    stranded: WordType | None = None  # what the word is when it leans on the next, if it can
+    _segments: dict[int, tuple[Segment, ...]] = field(default_factory=dict)
+
+    def segments(self, index: int, lexicon: Lexicon) -> tuple[Segment, ...]:
+        """Those of one analysis. Most analyses are always pruned, and never asked."""
+        if index not in self._segments:
+            self._segments[index] = _segments(self, self.analyses[index], lexicon)
+        return self._segments[index]
+
+
+@dataclass(slots=True)
+class Analyses(Columns):
+    """A row for each word."""
+
+    types: list[WordType]
+
+
+class WordTypes:
+    """An analyzer with its cache. Threads may share one."""
+
+    def __init__(self, analyzer: Analyzer, builtin: BuiltinAnalyzer, cached_words: int) -> None:
+        self._analyzer, self._builtin = analyzer, builtin
+        self._type = lru_cache(cached_words)(self._analyze)
+
+    def analyze(self, words: Words, given: Sequence[Given | None] = ()) -> Analyses:
+        """`given` has each sentence's own analyses, which take the place of the analyzer's."""
+        types = list(map(self._type, words.forms))
+        ends = set(words.offsets)
+        for i, each in enumerate(types):
+            if each.stranded and _leans(words, i, is_last=i + 1 in ends):
+                types[i] = each.stranded
+        for first, sentence in zip(words.offsets, given, strict=False):
+            for i, own in enumerate(sentence or (), first):
+                if own:
+                    types[i] = WordType(types[i].written, types[i].form, own)
+        return Analyses(words.offsets, types)
+
+    def _analyze(self, written: str) -> WordType:
+        form = clean(written)
+        leaning = split_stranded(form) if len(form) <= LONGEST_STRANDED else None
+        analyses = self._analyzer.analyze(form) or self._builtin.analyze(form)
+        return WordType(written, form, analyses, leaning and WordType(written, form, [leaning]))
+
+
+def _segments(word: WordType, analysis: Analysis, lexicon: Lexicon) -> tuple[Segment, ...]:
+    written, forms = word.written, analysis.forms
+    if len(forms) == 1:
+        # A treebank keeps an unsplit word as it was typed, unless it restores its letters.
+        own = written if written != forms[0] == word.form else None
+        return (Segment(forms[0], 0, len(written), Role.BASE, own, fixed_tags(forms[0])),)
+    segments = []
+    for i, (form, (start, end)) in enumerate(zip(forms, tile(written, forms), strict=True)):
+        usual = lexicon.written.values(form)
+        own = usual[0] if usual and usual[0] != form else None
+        segments.append(Segment(form, start, end, analysis.role(i), own, fixed_tags(form)))
+    return tuple(segments)
+
+
+def _leans(words: Words, index: int, is_last: bool) -> bool:
+    """Whether a word is joined to what follows it, as a proclitic would be."""
+    if trim(words.forms[index]).endswith("ـ"):
+        return True
+    if words.spaces[index] or is_last:
+        return False
+    following = clean(words.forms[index + 1])
+    return following[:1].isalnum() or (following in '"«“(' and not words.spaces[index + 1])

@@ -1,0 +1,1 @@
+"""The stages of the parser. `shabaka.pipeline` lists them in order."""

@@ -1,0 +1,116 @@
+"""The stages that give the chosen tokens their heads and relations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import ClassVar
+
+from shabaka.dependency.parser import DependencyParser
+from shabaka.grammar.conversion.from_brackets import Dependencies, apply_head_rules
+from shabaka.lattice.camel_matching import Matcher
+from shabaka.model import Scheme
+from shabaka.neural.heads import Heads
+from shabaka.stages.stage import ParsingBatch
+from shabaka.stages.tagging import ATTACHMENT
+from shabaka.treebank.batch import transposed
+from shabaka.treebank.sentence import Token
+from shabaka.treebank.tags import CATIB_TAGS
+
+
+@dataclass(frozen=True)
+class ApplyHeadRules:
+    """Converts the trees to CATiB. A token that has a CATiB tag keeps it."""
+
+    needs: ClassVar[str] = "tokens parses"
+    gives: ClassVar[str] = "converted xpos"
+    scheme: Scheme
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        tokens, whole = batch.tokens, Dependencies([], [], [], [], [])
+        for parse, (a, b) in zip(batch.parses, tokens.ranges(), strict=True):
+            for tree in parse.derivations[:1]:
+                own = apply_head_rules(
+                    tree.outline, tokens.forms[a:b], tokens.roles[a:b], single_root=True
+                )
+                for column, values in zip(whole, own, strict=True):
+                    column.extend(values)  # type: ignore[attr-defined]
+        pairs = zip(tokens.xpos, whole.tags, strict=True)
+        tags = [given if given and given in CATIB_TAGS else tag for given, tag in pairs]
+        batch.converted = whole._replace(tags=tags)
+        if self.scheme == "catib":
+            tokens.xpos = [*tags]
+
+
+class AttachByRules:
+    needs: ClassVar[str] = "converted"
+    gives: ClassVar[str] = "heads relations"
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        batch.tokens.heads = [*batch.converted.heads]
+        batch.tokens.relations = [*batch.converted.relations]
+
+
+@dataclass(frozen=True)
+class AttachByEncoder:
+    needs: ClassVar[str] = "converted encoding"
+    gives: ClassVar[str] = "heads relations misc"
+    heads: Heads
+    scheme: Scheme
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        found = self.heads.attach(batch.encoding, self.scheme, batch.converted.heads)
+        batch.tokens.heads, batch.tokens.relations = [*found.heads], [*found.relations]
+        batch.tokens.note(ATTACHMENT, [f"{chance:.3f}" for chance in found.confidences])
+
+
+@dataclass(frozen=True)
+class AttachByTransitions:
+    """A guided parser sees the head rules' tree. `matcher` adds an analyzer's features."""
+
+    needs: ClassVar[str] = "tokens"
+    gives: ClassVar[str] = "heads relations"
+    parser: DependencyParser
+    scheme: Scheme
+    matcher: Matcher | None
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        tokens, found = batch.tokens, []
+        for sentence in tokens.sizes.nonzero()[0].tolist():
+            own = tokens.objects(sentence)
+            seen, guide = parser_view(own, own, self.scheme), None
+            if self.parser.description.is_guided:
+                rows, (heads, relations, tags, *_) = tokens.rows(sentence), batch.converted
+                guide = guide_tokens(heads[rows], relations[rows], tags[rows])
+            found += self.parser.parse(self.matcher.filled(seen) if self.matcher else seen, guide)
+        tokens.heads, tokens.relations = transposed(found, 2)
+
+
+class RestoreForms:
+    """As CATiB spells them."""
+
+    needs: ClassVar[str] = "converted"
+    gives: ClassVar[str] = "forms"
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        batch.tokens.forms = batch.converted.forms
+
+
+def guide_tokens(
+    heads: Iterable[int], relations: Iterable[str], tags: Iterable[str]
+) -> list[Token]:
+    """The converter's tree as a dependency parser takes it."""
+    rows = zip(heads, relations, tags, strict=True)
+    return [Token("", xpos=tag, head=head, relation=relation) for head, relation, tag in rows]
+
+
+def parser_view(tokens: Iterable[Token], guide: Iterable[Token], scheme: Scheme) -> list[Token]:
+    """The tokens as a parser knows them: with no analysis, and for CATiB with the guide's tags."""
+    is_catib = scheme == "catib"
+    return [
+        Token(
+            t.form, None, None, t.role, t.lemma, t.upos, other.xpos if is_catib else None,
+            t.feats, t.head, t.relation,
+        )
+        for t, other in zip(tokens, guide, strict=True)
+    ]  # fmt: skip

@@ -1,0 +1,137 @@
+"""The stages that choose each sentence's path and tree."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import ClassVar
+
+from shabaka.grammar.decoding import ChartParser, Found, Request
+from shabaka.lattice.lattice import Lattices
+from shabaka.neural.encoder import Encoder
+from shabaka.neural.heads import Heads
+from shabaka.stages.stage import ParsingBatch, Pipeline
+
+
+@dataclass(frozen=True)
+class ScoreArcs:
+    needs: ClassVar[str] = "lattices"
+    gives: ClassVar[str] = "chart_input"
+    chart: ChartParser
+    request: Request
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        batch.chart_input, batch.request = (
+            self.chart.read(batch.lattices, self.request),
+            self.request,
+        )
+
+
+@dataclass(frozen=True)
+class Encode:
+    """Reads the path whose arcs score best."""
+
+    needs: ClassVar[str] = "chart_input"
+    gives: ClassVar[str] = "read_paths encoding"
+    encoder: Encoder
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        pieces = batch.chart_input.pieces
+        batch.read_paths = pieces.lattices.best_paths(batch.chart_input.scores)
+        paths = replace(pieces, lattices=pieces.lattices.along(batch.read_paths))
+        batch.encoding = self.encoder.encode(paths)
+
+
+@dataclass(frozen=True)
+class Search:
+    """The joint search, by the grammar alone."""
+
+    needs: ClassVar[str] = "lattices chart_input"
+    gives: ClassVar[str] = "parses paths"
+    chart: ChartParser
+    request: Request
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        _keep(batch, self.chart.search(batch.chart_input, self.request))
+
+
+@dataclass(frozen=True)
+class GuidedSearch:
+    """The joint search, in the cells that the encoder leaves open and with its votes."""
+
+    needs: ClassVar[str] = "lattices chart_input read_paths encoding"
+    gives: ClassVar[str] = "parses paths"
+    chart: ChartParser
+    request: Request
+    heads: Heads
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        read = batch.chart_input
+        guide = partial(self.heads.votes, batch.encoding, read.pieces.lattices, batch.read_paths)
+        _keep(batch, self.chart.search(read, self.request, guide))
+
+
+def _keep(batch: ParsingBatch, parses: list[Found]) -> None:
+    batch.parses, batch.paths = parses, batch.lattices.along([each.path for each in parses])
+
+
+@dataclass(frozen=True)
+class ReadChosenPaths:
+    """The encoder's states hold for one path. A sentence whose search left it goes through
+    `stages` with only its chosen path, and takes the states and any trees that they give."""
+
+    needs: ClassVar[str] = "chart_input read_paths encoding parses paths"
+    gives: ClassVar[str] = "encoding parses"
+    stages: Pipeline
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        read = batch.chart_input.pieces.joined(batch.read_paths)
+        left = [i for i, parse in enumerate(batch.parses) if list(parse.path) != read[i]]
+        if not left:
+            return
+        own = ParsingBatch([batch.headers[i] for i in left], batch.words.select(left))
+        own.lattices = batch.paths.select(left)
+        self.stages.fill(own)
+        batch.encoding = batch.encoding.replaced(left, own.encoding)
+        for i, again in zip(left, getattr(own, "parses", ()), strict=False):
+            batch.parses[i] = _on_path(again, batch.parses[i], batch.lattices, i)
+
+
+def _on_path(trees: Found, search: Found, lattices: Lattices, sentence: int) -> Found:
+    """The trees over a search's path alone, in terms of its whole lattice."""
+    nodes = [0, *lattices.targets[lattices.rows(sentence)][search.path].tolist()]
+    return Found(
+        [each._replace(path=search.path) for each in trees.derivations],
+        trees.fallbacks,
+        search.arc_posteriors,
+        {(label, nodes[a], nodes[b]): p for (label, a, b), p in trees.span_posteriors.items()},
+    )
+
+
+class NoteFallbacks:
+    """In the sentences' comments, where they replace those of an earlier parse."""
+
+    needs: ClassVar[str] = "parses"
+    gives: ClassVar[str] = "headers"
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        for header, parse in zip(batch.headers, batch.parses, strict=True):
+            header.comments.pop("fallback", None)
+            if parse.fallbacks:
+                header.comments["fallback"] = " ".join(parse.fallbacks)
+
+
+class WeighPath:
+    """The chances of the chosen arcs, from their posteriors in the search."""
+
+    needs: ClassVar[str] = "parses"
+    gives: ClassVar[str] = "chances"
+    # Fitted on PADT dev: it tempers the odds, which the search has sharpened.
+    POWER = 0.5
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        posteriors = (each.arc_posteriors[arc] for each in batch.parses for arc in each.path)
+        batch.chances = [
+            p**self.POWER / (p**self.POWER + (1 - p) ** self.POWER) if p < 1 - 1e-5 else 1.0
+            for p in posteriors
+        ]

@@ -1,0 +1,213 @@
+"""The stages that give tokens their tags, features and lemmas.
+
+A token's UPOS and features are the first that there are of:
+1. its file's (`KeepTokens`);
+2. those that its shape fixes, as a number's does, or the encoder's (`Retag`);
+3. the segmenter's, which its arc carries;
+4. those that its leaf in the tree implies (`CompleteTags`).
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from shabaka.grammar.conversion.shapes import read_leaf
+from shabaka.lattice.analysis import Analyzer, Reading
+from shabaka.lattice.lattice import Prediction
+from shabaka.lattice.lemmas import Lemmatizer
+from shabaka.lattice.normalization import clean, fold
+from shabaka.model import Scheme
+from shabaka.neural.examples import Tag
+from shabaka.neural.heads import Heads
+from shabaka.stages.stage import ParsingBatch
+from shabaka.treebank.batch import Pairs, Tokens
+from shabaka.treebank.errors import InputError
+from shabaka.treebank.forms import fixed_tags
+from shabaka.treebank.morphology import morphology
+from shabaka.treebank.tags import CATIB_TAGS
+
+SEGMENTATION, ATTACHMENT = "SegConf", "AttachConf"
+
+
+@dataclass(frozen=True)
+class ShowGivenTags:
+    """Puts the tokens' own tags on their arcs, where the encoder knows such a tag."""
+
+    needs: ClassVar[str] = "tokens lattices"
+    gives: ClassVar[str] = "lattices"
+    heads: Heads
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        tags = zip(batch.tokens.upos, map(tuple, map(sorted, batch.tokens.feats)), strict=True)
+        batch.lattices.predictions = [
+            Prediction(tag[0], own.xpos, tag[1], own.hint) if tag in self.heads.known_tags else own
+            for own, tag in zip(batch.lattices.predictions, tags, strict=True)
+        ]
+
+
+@dataclass(frozen=True)
+class Retag:
+    needs: ClassVar[str] = "paths encoding"
+    gives: ClassVar[str] = "paths"
+    heads: Heads
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        paths = batch.paths
+        paths.predictions = [
+            own if tag == (own.upos, own.feats) else self._retagged(own, tag, form)
+            for own, tag, form in zip(
+                paths.predictions, self.heads.tags(batch.encoding), paths.forms, strict=True
+            )
+        ]
+
+    def _retagged(self, own: Prediction, tag: Tag, form: str) -> Prediction:
+        """Unless its shape fixes its tag, or its own is too rare for the encoder to give."""
+        fixed = fixed_tags(form)
+        if (fixed and fixed.upos != tag[0]) or (own.upos, own.feats) not in self.heads.known_tags:
+            return own
+        return own._replace(upos=tag[0], feats=tag[1])
+
+
+@dataclass(frozen=True)
+class MakeTokens:
+    needs: ClassVar[str] = "words paths"
+    gives: ClassVar[str] = "tokens"
+    treebank_spelling: bool
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        batch.tokens = batch.paths.tokens(batch.words, self.treebank_spelling)
+        batch.treebank_spelling = self.treebank_spelling
+
+
+class NoteChances:
+    needs: ClassVar[str] = "tokens chances"
+    gives: ClassVar[str] = "misc"
+    # Fitted on PADT dev: how often a token that has no rival in the lattice is right.
+    UNRIVALLED = 0.995
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        batch.tokens.note(SEGMENTATION, [f"{self.UNRIVALLED * p:.3f}" for p in batch.chances])
+
+
+class ForgetDependencies:
+    """Given tokens lose those of an earlier parse, and its confidences."""
+
+    needs: ClassVar[str] = "tokens"
+    gives: ClassVar[str] = "misc"
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        tokens, stale = batch.tokens, (SEGMENTATION, ATTACHMENT)
+        tokens.heads, tokens.relations = [None] * len(tokens.forms), [None] * len(tokens.forms)
+        tokens.misc = [tuple([item for item in own if item[0] not in stale]) for own in tokens.misc]
+
+
+@dataclass(frozen=True)
+class KeepTokens:
+    """Given tokens get the predictions that they lack, and an outside analyzer's readings.
+
+    Where other tokens of its sentence have features, one without any is taken to have none.
+    """
+
+    needs: ClassVar[str] = "words tokens paths"
+    gives: ClassVar[str] = "upos feats lemmas misc"
+    analyzer: Analyzer | None
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        tokens, predictions = batch.tokens, batch.paths.predictions
+        for start, end in tokens.ranges():
+            has_features = any(tokens.feats[start:end])
+            for i in range(start, end):
+                tokens.upos[i] = _own_upos(tokens, i) or predictions[i].upos
+                if not has_features and tokens.upos[i] == predictions[i].upos:
+                    tokens.feats[i] = predictions[i].feats
+        for sentence in range(len(batch)) if self.analyzer else ():
+            written = batch.words.forms[batch.words.rows(sentence)]
+            for word, start, end in tokens.by_word(sentence):
+                self._read(batch, written[word], start, end)
+
+    def _read(self, batch: ParsingBatch, word: str, start: int, end: int) -> None:
+        """Add the best reading of these tokens, by preference one with their predicted tag."""
+        assert self.analyzer
+        tokens, forms = batch.tokens, [fold(clean(form)) for form in batch.paths.forms[start:end]]
+        for own, base, readings in self.analyzer.analyze(clean(word)):
+            if readings and list(map(fold, own)) == forms:
+                i = start + base
+                upos = (batch.paths.predictions[i].upos,)
+                best: Reading = max(readings, key=lambda each: each.tags[base : base + 1] == upos)
+                tokens.lemmas[i] = tokens.lemmas[i] or best.lemma
+                tokens.misc[i] = (*(dict(best.misc) | dict(tokens.misc[i])).items(),)
+                tokens.analyses[i] = tokens.analyses[i] or best.feats
+                return
+
+
+@dataclass(frozen=True)
+class RequireTags:
+    """For a model that has no tagger."""
+
+    needs: ClassVar[str] = "tokens"
+    gives: ClassVar[str] = ""
+    scheme: Scheme
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        tokens, is_catib = batch.tokens, self.scheme == "catib"
+        for own in (range(start, end) for start, end in tokens.ranges() if start < end):
+            if not any(_own_upos(tokens, i) or (is_catib and tokens.xpos[i]) for i in own):
+                raise InputError(
+                    f"the tokens have no {'' if is_catib else 'UPOS '}tags, and this model has no "
+                    "tagger; give tagged CoNLL with --from conllu, or make a model with "
+                    "`shabaka train all`"
+                )
+
+
+@dataclass(frozen=True)
+class Lemmatize:
+    needs: ClassVar[str] = "tokens"
+    gives: ClassVar[str] = "lemmas"
+    lemmatizer: Lemmatizer
+    keeps_lemmas: bool
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        if not self.keeps_lemmas:
+            batch.tokens.lemmas = [None] * len(batch.tokens.forms)
+        batch.tokens.lemmas = self.lemmatizer.lemmas(batch.tokens)
+
+
+@dataclass(frozen=True)
+class CompleteTags:
+    """The tags that follow from the tokens' leaves or, without a tree, from their other tags.
+
+    This comes last, since the lemmatizer and the dependency parsers were trained without them.
+    """
+
+    needs: ClassVar[str] = "tokens"
+    gives: ClassVar[str] = "upos xpos feats"
+    scheme: Scheme
+    has_trees: bool
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        tokens = batch.tokens
+        if self.has_trees:
+            for i in [i for i, upos in enumerate(tokens.upos) if not upos]:
+                leaf = read_leaf(batch.converted.labels[i], tokens.forms[i])
+                tokens.upos[i], tokens.feats[i] = (
+                    leaf.upos,
+                    tokens.feats[i] or (*leaf.features.items(),),
+                )
+        else:
+            objects = (token for i in range(len(batch)) for token in tokens.objects(i))
+            for i, token in enumerate(objects):
+                if self.scheme == "catib" and token.xpos not in CATIB_TAGS:
+                    tokens.xpos[i] = morphology(token).catib
+                tokens.upos[i] = _own_upos(tokens, i)
+        if self.scheme == "ud":
+            tokens.feats = [() if _are_camels(own) else own for own in tokens.feats]
+
+
+def _own_upos(tokens: Tokens, row: int) -> str | None:
+    return tokens.upos[row] or dict(tokens.feats[row]).get("ud")
+
+
+def _are_camels(feats: Pairs) -> bool:
+    """CamelParser's features are not valid in UD."""
+    return any(name in ("ud", "pos") for name, _ in feats)
