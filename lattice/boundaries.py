@@ -1,9 +1,10 @@
-"""Where a reader would end a sentence."""
+"""Where a reader would end a sentence, and what only numbers it."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from shabaka.lattice.normalization import clean, fold, is_plain
 from shabaka.treebank.sentence import Word
@@ -15,7 +16,8 @@ def _folded(words: str) -> frozenset[str]:
 
 # What numbers an item or a section: "أ-", "ب)", "(3)", "4.2." and the like, but not "3-1".
 LIST_MARKER = re.compile(
-    r"[(\[]? ?(?:\d{1,3}(?:\.\d\d?)*|[ء-يa-zA-Z]ـ?) ?(?:[-–—)\]]|\.|ـ(?= ))(?!\d| ?[ء-ي]\.)"
+    r"[(\[]? ?(?:\d{1,3}(?:\.\d\d?)*|[ء-غف-يa-zA-Z]ـ?+) ?(?:[-–—).\]]|ـ(?= ))"
+    r"(?!\d|(?<=\d [-–]) \d|(?<=\.) ?[ء-ي] ?\.)"
 )
 _FULL_STOPS = frozenset(".۔。")
 _FINAL_MARKS = _FULL_STOPS | frozenset("!?؟…")
@@ -31,11 +33,23 @@ _JOINED_TITLES = _folded("ود وأ لد وص")
 _LETTER_NAMES = _folded("إيه سي دي إف جي إتش جيه كيه إل كيو آر إس تي يو دبليو إكس واي زد بي")
 _AMBIGUOUS_LETTER_NAMES = _folded("آي إم إن أو في كي")
 # Eras and units, which follow a number and often end a sentence.
-_UNITS = _folded("م ه غ ث كم سم مم كغ كلم")
+_UNITS = _folded("م ه غ ث كم سم مم ملم كغ كلم كغم كجم جم غم ملغ مل")
+# Nouns that a section's number follows, without the article.
+_SECTIONS = tuple(_folded("قسم مادة فصل بند فقرة باب ملحق جدول شكل صفحة رقم جزء"))
 _OPENERS = _folded(
     "وقد فقد لقد وهو وهي وفي ومن وكان وكانت كان كانت كما وهذا وهذه هذا هذه ولكن لكن ولم وبعد أما"
 )
-_CONNECTIVES = _folded("إلى حتى أو حيث عندما حين أي تقريبا الموافق الذي التي")
+_CONNECTIVES = _folded("إلى حتى أو حيث عندما حين أي تقريبا الموافق الذي التي عن أعلاه أدناه")
+# These go on with a sentence if only a phrase is left of it, and else open the next.
+_PREPOSITIONS = _folded(
+    "في من على مع بعد قبل خلال عند منذ تحت فوق قرب نحو حسب وفق أثناء شمال جنوب شرق غرب "
+    "شمالا جنوبا شرقا غربا"
+)
+_LONGEST_PHRASE = 8  # words; tuned on Wikipedia
+# These begin a sentence: "among its works", "after that", "in the year".
+_FRONTED = re.compile(
+    r"من (?:ابرز|اهم|اشهر|بين|.{3,}ها?)|(?!من )\S+ (?:\d.*|(?:ال)?(?:عام|سنة)|ذلك|تلك|هذ[اه]|حين)"
+)
 
 
 def reader_ends(words: Sequence[Word]) -> Iterator[int]:
@@ -45,8 +59,8 @@ def reader_ends(words: Sequence[Word]) -> Iterator[int]:
         return
     closes, inside_aside = _pair_brackets(forms, words)
     last_content = next((i for i in reversed(range(len(forms))) if _has_content(forms[i])), 0)
-    has_letters = False
-    end = 0
+    has_letters, items = False, _item_stops(forms)
+    end = marker_length(forms)
     while end < last_content:
         mark, end = end, end + 1
         if forms[mark] not in _FINAL_MARKS:
@@ -55,11 +69,34 @@ def reader_ends(words: Sequence[Word]) -> Iterator[int]:
         while end < len(forms) and (forms[end] in _FINAL_MARKS or closes[end]):
             end += 1
         # A number alone before a full stop numbers a list.
-        if end > last_content or not has_letters or inside_aside[end]:
+        if end > last_content or not has_letters or inside_aside[end] or mark in items:
             continue
         if forms[end] not in _PAUSES and _is_final(forms, words, mark, end):
             yield end
             has_letters = False
+
+
+def marker_length(forms: Sequence[str]) -> int:
+    """How many of a sentence's first words or tokens number it in a list."""
+    found = LIST_MARKER.match(" ".join(forms[:6]))
+    return len(found[0].split()) if found else 0
+
+
+def _item_stops(forms: Sequence[str]) -> set[int]:
+    """The full stops of the numbers of a list in running text: "steps: 1. wash 2. dry"."""
+    stops: set[int] = set()
+    last, last_stop = -1, 0
+    for i, form in enumerate(forms[:-1]):
+        if forms[i + 1] != "." or not form.isdecimal() or len(form) > 2:
+            continue
+        if int(form) == 1:
+            last, last_stop = 1, i + 1
+            if not i or forms[i - 1] == ":":
+                stops.add(i + 1)
+        elif int(form) == last + 1 and not fold(forms[i - 1]).endswith(_SECTIONS):
+            stops |= {last_stop, i + 1}
+            last, last_stop = last + 1, i + 1
+    return stops
 
 
 def _has_content(form: str) -> bool:
@@ -113,21 +150,33 @@ def _is_abbreviation(forms: Sequence[str], words: Sequence[Word], stop: int) -> 
     word, following = fold(forms[stop - 1]), fold(forms[stop + 1])
     before = forms[stop - 2] if stop > 1 else ""
     if word[-1].isdigit():
-        # "steps: 1. wash" numbers a list.
-        return before == ":" and len(word) <= 2
+        return fold(before).endswith(_SECTIONS) and _goes_on(forms, stop + 1)
     if not word[-1].isalpha() or _opens_sentence(following):
         return False
     if not is_plain(word):
         is_initial = len(word.rpartition(".")[2]) == 1 and not is_plain(following)
         return is_initial or word.lower() in _LATIN_TITLES or following[0].islower()
     letter_before = fold(forms[stop - 3]) if before == "." and stop > 2 else ""
-    is_unit = word in _UNITS and (before[-1:].isdigit() or letter_before == "ق")
+    is_unit = word in _UNITS and (before[-1:].isdigit() or "ق" in (letter_before, before))
     if is_unit or word == "الخ":
         is_joined = len(following) == 1 and not words[stop].space_after
-        return is_joined or following in _CONNECTIVES or not following[0].isalpha()
+        return is_joined or not following[0].isalpha() or _goes_on(forms, stop + 1)
     if word in _AMBIGUOUS_LETTER_NAMES:
         return _is_letter(letter_before) or _is_letter(following)
     return _is_letter(word) or word in _JOINED_TITLES
+
+
+def _goes_on(forms: Sequence[str], start: int) -> bool:
+    """Whether the words from `start`, after a full stop that may end a sentence, belong to it."""
+    first, *rest = map(fold, forms[start : start + _LONGEST_PHRASE + 1])
+    if first in _CONNECTIVES:
+        return True
+    phrase = list(takewhile(lambda form: form not in _FINAL_MARKS, rest))
+    if len(phrase) == _LONGEST_PHRASE or ":" in phrase:
+        return False
+    if first in _PREPOSITIONS:
+        return not (phrase and _FRONTED.fullmatch(f"{first} {phrase[0]}"))
+    return first.startswith(("بال", "لل")) and len(phrase) < _LONGEST_PHRASE // 2
 
 
 def _is_letter(form: str) -> bool:

@@ -14,7 +14,7 @@ from shabaka.lattice.rules import LONGEST_STRANDED, split_stranded
 from shabaka.treebank.arabic import trim
 from shabaka.treebank.batch import Columns, Words
 from shabaka.treebank.clitics import tile
-from shabaka.treebank.forms import FixedTags, clean, fixed_tags
+from shabaka.treebank.forms import LONE_HA, FixedTags, clean, fixed_tags
 from shabaka.treebank.sentence import Role
 
 # For each word of a sentence, an outside analyzer's ranked analyses. A word may have none.
@@ -78,6 +78,8 @@ class WordTypes:
 
     def _analyze(self, written: str) -> WordType:
         form = clean(written)
+        if form == LONE_HA[0]:
+            return WordType(written, form, [Analysis((LONE_HA,))])
         leaning = split_stranded(form) if len(form) <= LONGEST_STRANDED else None
         analyses = self._analyzer.analyze(form) or self._builtin.analyze(form)
         return WordType(written, form, analyses, leaning and WordType(written, form, [leaning]))

@@ -98,8 +98,8 @@ class Reader:
 
     def _records(self, lines: Iterator[str], name: str, file: Document) -> Iterator[Passage]:
         records, copies = tee(read_records(number_lines(lines), name, self.fields))
-        texts = self._watched((record.text for record in copies), name)
-        spell, texts = speller(texts, self.parser.script)
+        given_texts = self._watched((record.text for record in copies), name)
+        spell, texts = speller(given_texts, self.parser.script)
         for text, (given, _, place) in zip(texts, records, strict=True):
             label = f"{file.prefix}{place.line}" if given is None else given
             # CoNLL-U allows no space in a sentence's id.

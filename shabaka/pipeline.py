@@ -130,6 +130,7 @@ class Parser(Remade):
             attaching.ApplyHeadRules(scheme) if parts.chart else None,
             tagging.Lemmatize(parts.lemmatizer, keeps_lemmas) if parts.lemmatizer else None,
             attach,
+            attaching.DemoteMarkers(scheme),
             None if keeps_tokens or parts.treebank_spelling else attaching.RestoreForms(),
             tagging.CompleteTags(scheme, has_trees=bool(parts.chart)),
         ]

@@ -115,7 +115,7 @@ def test_a_page_holds_them_as_text(run):
             texts.append(data)
 
     tags, texts, line = set(), [], "<script> &amp; </svg> www.a.org/&lt;x \"'"
-    Page().feed(run("parse", "--to", "html", stdin=line).stdout)
+    Page().feed(run("parse", "--from", "text", "--to", "html", stdin=line).stdout)
     assert "script" not in tags
     assert any(line in text for text in texts)
 

@@ -8,6 +8,7 @@ import textwrap
 import zipfile
 from itertools import cycle
 
+import networkx
 import pytest
 
 import shabaka
@@ -254,3 +255,21 @@ def test_binary_files_are_named(run, arabic_model, tmp_path, encoding):
     for path in tmp_path.iterdir():
         result = run("parse", "--model", arabic_model, "--encoding", encoding, path, status=2)
         assert f"a {path.name} file" in result.stderr
+
+
+@pytest.mark.parametrize("scheme", ["catib", "ud"])
+def test_a_list_marker_is_not_the_root(scheme):
+    parser = shabaka.load(scheme=scheme)
+    items = {"صورة من جواز السفر.": "صورة", "يلتزم الطرف الأول بدفع المبلغ.": "يلتزم"}
+    for marker in "أ-", "ب)", "(ج)", "د.", "هـ-", "1-", "٢)", "3.", "4.2.", "5 ـ":
+        for item, root in items.items():
+            [sentence] = parser(f"{marker} {item}")
+            assert [t.form for t in sentence.tokens if t.head == 0] == [root], marker
+            assert networkx.is_arborescence(sentence.to_networkx())
+
+
+@pytest.mark.parametrize("year", ["1350 هـ", "1350هـ", "١٣٥٠ ه", "1350 هـ."])
+def test_the_hijri_era_is_no_pronoun(parser, year):
+    [sentence] = parser(f"ولد ابنه سنة {year} في مكة.")
+    pronoun, era = (token for token in sentence.tokens if token.form in ("ه", "هـ"))
+    assert (pronoun.upos, era.upos, era.xpos, era.lemma) == ("PRON", "X", "NOM", "هـ")

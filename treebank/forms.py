@@ -21,6 +21,9 @@ _UNITS, _AMBIGUOUS_MARKS = "%‰", "#&@/*§"
 _FIRST_PICTURE = "\u2300"
 # Any treebank takes the first for a foreign name and the second for a sign.
 _LINK_KEY, _PICTURE_KEY = "URL", "+"
+# A ha that stands alone is the Hijri era or a letter, never the pronoun that it is when clean.
+# Models see the other era in its place, which treebanks have.
+LONE_HA, _ERA_KEY = "هـ", "م"
 _CACHED_FORMS = 10_000
 
 
@@ -34,6 +37,7 @@ _NUMERAL = FixedTags("NUM", "NOM", "CD")
 _PUNCTUATION = FixedTags("PUNCT", "PNX", "PUNC")
 _SIGN = FixedTags("SYM", "PNX", "PUNC")
 _UNIT = FixedTags("SYM", "NOM", "NN")
+_ERA = FixedTags("X", "NOM", "NN")
 _FOREIGN = FixedTags("X", "PROP", "NNP")
 
 
@@ -72,6 +76,8 @@ def fixed_tags(form: str) -> FixedTags | None:
 
 
 def _read(form: str) -> tuple[str, FixedTags | None]:
+    if form == LONE_HA:
+        return _ERA_KEY, _ERA
     return _read_clean(clean(form)[: LIMITS.word_length])
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar
 
 from shabaka.dependency.parser import DependencyParser
 from shabaka.grammar.conversion.from_brackets import Dependencies, apply_head_rules
+from shabaka.lattice.boundaries import marker_length
 from shabaka.lattice.camel_matching import Matcher
 from shabaka.model import Scheme
 from shabaka.neural.heads import Heads
@@ -16,6 +18,7 @@ from shabaka.stages.tagging import ATTACHMENT
 from shabaka.treebank.batch import transposed
 from shabaka.treebank.sentence import Token
 from shabaka.treebank.tags import CATIB_TAGS
+from shabaka.treebank.words import is_punctuation
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,34 @@ class AttachByTransitions:
                 guide = guide_tokens(heads[rows], relations[rows], tags[rows])
             found += self.parser.parse(self.matcher.filled(seen) if self.matcher else seen, guide)
         tokens.heads, tokens.relations = transposed(found, 2)
+
+
+@dataclass(frozen=True)
+class DemoteMarkers:
+    """A list marker that became the root gives its place to its largest dependent."""
+
+    needs: ClassVar[str] = "heads relations"
+    gives: ClassVar[str] = "heads relations"
+    scheme: Scheme
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        forms, heads, relations = batch.tokens.forms, batch.tokens.heads, batch.tokens.relations
+        for start, end in batch.tokens.ranges():
+            size = marker_length(forms[start:end])
+            if 0 not in heads[start : start + size]:
+                continue
+            words: Counter[int] = Counter()  # below each of the marker's dependents
+            for i in range(start + size, end):
+                top = i
+                while (head := heads[top] or 0) > size:
+                    top = start + head - 1
+                words[top] += not is_punctuation(forms[i])
+            if words.total():
+                marker, main = heads.index(0, start), words.most_common(1)[0][0]
+                for i in marker, *words:
+                    heads[i] = main - start + 1
+                heads[main], relations[main] = 0, relations[marker]
+                relations[marker] = "dep" if self.scheme == "ud" else "MOD"
 
 
 class RestoreForms:
