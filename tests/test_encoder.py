@@ -1,8 +1,11 @@
 """Training the encoder, and parsing with it."""
 
 import sys
+from collections import defaultdict
+from copy import deepcopy
 from dataclasses import replace
 from random import Random
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -13,13 +16,14 @@ import torch
 from toy_grammar import random_lattice
 
 import shabaka
-from shabaka.lattice.lattice import Lattice
+from shabaka.grammar.pieces import Pieces
+from shabaka.lattice.lattice import Lattice, Lattices
 from shabaka.neural.distances import buckets
-from shabaka.neural.encoder import Encoder
+from shabaka.neural.encoder import CompactEncoder
 from shabaka.neural.examples import Analysis, Example
+from shabaka.neural.heads import Heads
 from shabaka.neural.losses import number_examples, pad_rows
-from shabaka.neural.settings import EncoderSettings, VectorSettings
-from shabaka.neural.spans import vote_on_cells
+from shabaka.neural.settings import DecodingSettings, EncoderSettings, VectorSettings
 from shabaka.neural.training import Trainer
 from shabaka.neural.vectors import Vectors, learn_vectors
 from shabaka.storage.checkpoint import Checkpoint
@@ -52,36 +56,111 @@ def trainer(settings=SMALL):
 @pytest.fixture(scope="module")
 def trained():
     own = trainer()
-    return own, Encoder(own.train(None, 1, lambda *_: None))
+    return own, own.train(None, 1, lambda *_: None)
+
+
+def vote(section, lattice, margin):
+    lattices = Lattices.of([lattice])
+    paths = lattices.best_paths(lattices.weights)
+    encoding = CompactEncoder(section).encode(Pieces.cut(lattices.along(paths), 100))
+    heads = Heads(section, DecodingSettings(margin=margin))
+    return heads.votes(encoding, lattices, paths, [0], False)[0]
+
+
+def rounded(values, largest):
+    """Each row in whole steps, of which its largest value has so many."""
+    step = values.abs().amax(-1, keepdim=True).clamp(min=1e-12) / largest
+    return (values / step).round() * step
+
+
+def rounded_lstm(inputs, start, *rest, lstm=torch.lstm):
+    (state, cell), states = start, []
+    for row in rounded(inputs, 63).split(1):
+        _, state, cell = lstm(row, (rounded(state, 63), cell), *rest)
+        states.append(state)
+    return (torch.cat(states),)
+
+
+def rounded_network(network):
+    """Rounding to bytes moves scores by several percent, which would hide a fault as large."""
+    network = deepcopy(network).eval()
+    for name, values in [*network.named_parameters(), ("vectors", network.vectors)]:
+        if values.ndim == 2:
+            is_table = name in ("forms.weight", "vectors", "tags.weight")
+            values.copy_(rounded(values, 127 if is_table else 31))
+    for layer in network.modules():
+        if isinstance(layer, torch.nn.Linear):
+            layer.register_forward_pre_hook(lambda _, inputs: rounded(inputs[0], 63))
+    return network
 
 
 @torch.no_grad()
-def test_the_kernels_compute_the_network_that_was_trained(trained):
-    own, encoder = trained
-    network, examples = own.network.eval(), chains()
+def outputs_unlike_torch(own, section):
+    """Each head's twin reads the kernels' own states, so that no error carries over."""
+    network, examples, outputs = rounded_network(own.network), chains(), defaultdict(list)
+    encoder, heads = CompactEncoder(section), Heads(section, DecodingSettings())
     batch = number_examples(examples, own.vocabulary, own.classes)
-    inputs, states = network(
-        torch.tensor(pad_rows(batch)), torch.tensor([len(e.rows) for e in batch])
-    )
-
-    def assert_near(found, expected):
-        assert abs(found - expected.numpy()).max() < 0.1 * abs(expected).max()
-
+    with patch("torch.lstm", rounded_lstm):
+        inputs, states = network(
+            torch.tensor(pad_rows(batch)), torch.tensor([len(e.rows) for e in batch])
+        )
     for i, example in enumerate(examples):
-        encoding, size = encoder.encode(example.tokens), len(example.tokens) + 1
-        assert_near(encoding.states, states[: size + 1, i])
-        tags = network.tagger(torch.cat([inputs, states], 2)[1:size, i])
-        assert_near(encoder.score_tags(encoding), tags)
-        for has_root, pairs, twin, rows, twins in (
-            (True, encoder.arcs["ud"], network.arcs["ud"], encoding.states[:-1], states),
-            (False, encoder.spans, network.spans, encoder.fenceposts(encoding), None),
+        lattices, size = Lattices.of([Lattice(example.tokens)]), len(example.tokens) + 1
+        encoding = encoder.encode(Pieces.cut(lattices, 100))
+        [own_inputs], [own_states] = encoding.inputs, encoding.states
+        outputs["inputs"].append((own_inputs, inputs[: size + 1, i]))
+        outputs["states"].append((own_states, states[: size + 1, i]))
+        twin_inputs, twin_states = (torch.tensor(own)[:, None] for own in (own_inputs, own_states))
+        tags = network.tagger(torch.cat([twin_inputs, twin_states], 2)[1:-1])
+        outputs["tags"].append((heads.score_tags(encoding), tags))
+        with patch.object(heads.spans, "score", wraps=heads.spans.score) as score:
+            heads.votes(encoding, lattices, [range(size - 1)], [0], False)
+        posts = score.call_args.args[0], network.fenceposts(twin_states)
+        for name, pairs, twin, (rows, twin_rows) in (
+            ("arc", heads.arcs["ud"], network.arcs["ud"], (own_states, twin_states)),
+            ("span", heads.spans, network.spans, posts),
         ):
-            twins = network.fenceposts(states) if twins is None else twins
-            scores, firsts, seconds = twin(twins[:size], torch.tensor(buckets(size, has_root)))
-            scored, order = pairs.score(rows), np.arange(size)
-            assert_near(scored.scores, scores[i])
-            labels = twin.label(firsts[:, i], seconds[:, i].flip(0))
-            assert_near(pairs.label(scored, order, order[::-1]), labels)
+            distances = torch.tensor(buckets(size, name == "arc"))
+            scores, firsts, seconds = twin(twin_rows[:size], distances)
+            scored, order = pairs.score(rows[:size]), np.arange(size)
+            outputs[f"{name} scores"].append((scored.scores, scores))
+            labels = twin.label(firsts, seconds.flip(0))
+            outputs[f"{name} labels"].append((pairs.label(scored, order, order[::-1]), labels))
+    return {name for name, both in outputs.items() if not are_alike(both)}
+
+
+def are_alike(sentences):
+    """In the odd sentence a value rounds the other way, and moves what follows by a little."""
+    errors = [np.linalg.norm(found.ravel() - twin.numpy().ravel()) for found, twin in sentences]
+    sizes = [np.linalg.norm(twin.numpy()) for _, twin in sentences]
+    return np.median(np.divide(errors, sizes)) < 5e-4 and sum(errors) < 0.005 * sum(sizes)
+
+
+def test_the_kernels_compute_the_network_that_was_trained(trained):
+    assert not outputs_unlike_torch(*trained)
+
+
+@pytest.mark.parametrize(
+    "changes", [{"scales": 1.02, "bias": 1.02}, {"bias": 0}], ids=["2% larger", "no bias"]
+)
+@pytest.mark.parametrize(
+    ("layer", "output"),
+    [
+        *((f"recurrent/{number}", "states") for number in range(0, 4 * SMALL.layers, 2)),
+        *((f"tagger/{name}", "tags") for name in ("hidden", "tags")),
+        *((f"arcs/ud/{name}", "arc scores") for name in ("sides", "query")),
+        *((f"spans/{name}", "span scores") for name in ("sides", "query")),
+        ("arcs/ud/labels", "arc labels"),
+        ("spans/labels", "span labels"),
+    ],
+)
+def test_the_comparison_with_torch_sees_a_layer_that_is_off(trained, layer, output, changes):
+    part = section = deepcopy(trained[1])
+    for name in layer.split("/"):
+        part = part.parts[name]
+    for name, factor in changes.items():
+        part.arrays[name] *= factor
+    assert output in outputs_unlike_torch(trained[0], section)
 
 
 def test_a_stopped_run_resumes_to_the_same_encoder(tmp_path):
@@ -100,9 +179,8 @@ def test_a_stopped_run_resumes_to_the_same_encoder(tmp_path):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_every_path_of_a_lattice_keeps_a_tree_of_open_cells(trained, seed):
-    encoder, lattice = trained[1], random_lattice(Random(seed), 7)
-    path = lattice.best_path()
-    cells, votes = vote_on_cells(encoder, encoder.encode(path), path, lattice.arcs, 1e-3)
+    lattice = random_lattice(Random(seed), 7)
+    cells, votes = vote(trained[1], lattice, 1e-3)
     assert cells.max() == len(votes) - 1
     paths, done = [(0,)], []
     while paths:
@@ -120,8 +198,8 @@ def test_every_path_of_a_lattice_keeps_a_tree_of_open_cells(trained, seed):
 
 
 def test_a_narrow_margin_leaves_one_tree_of_a_single_path(trained):
-    encoder, path = trained[1], chains()[5].tokens
-    cells, _ = vote_on_cells(encoder, encoder.encode(path), path, path, 1e-4)
+    path = chains()[5].tokens
+    cells, _ = vote(trained[1], Lattice(path), 1e-4)
     assert np.triu(cells >= 0, 1).sum() == 2 * len(path) - 1
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from shabaka.neural.distances import BUCKETS, ROOT_BUCKET, buckets
-from shabaka.neural.layers import Linear, Table, log_totals, quantize
-from shabaka.parser_ext import network as kernels
+from shabaka.neural.layers import Embedding, Linear, log_totals, quantize
+from shabaka.parser_ext import network
 
 SEEDS = range(8)
 
@@ -49,11 +49,11 @@ def test_table_rows_add_up(seed):
     random = np.random.default_rng(seed)
     section, rows = quantize(floats(random, 9, 16)), random.integers(9, size=(5, 7), dtype=np.int32)
     sums = np.ones((5, 20), np.float32)
-    Table(section, 9).add(rows[:, 1:], sums[:, 4:])
+    Embedding(section, 9).add(rows[:, 1:], sums[:, 4:])
     assert sums[:, 4:] == pytest.approx(1 + stored(section)[rows[:, 1:]].sum(1), abs=1e-5)
     assert (sums[:, :4] == 1).all()
     with pytest.raises(ValueError, match="out of range"):
-        Table(section, 9).add(rows + 9, sums[:, 4:])
+        Embedding(section, 9).add(rows + 9, sums[:, 4:])
 
 
 @pytest.mark.parametrize("backward", [False, True])
@@ -71,9 +71,10 @@ def test_an_lstm_equals_its_twin(seed, backward):
         state = show * np.tanh(cell)
         expected[row] += state[0]
     sums = np.ones((len(inputs), size), np.float32)
-    kernels.add_lstm(Linear(from_inputs).kernel, Linear(from_state).kernel, backward, inputs, sums)
+    network.add_lstm(Linear(from_inputs).kernel, Linear(from_state).kernel, backward, inputs, sums)
     # A state that rounds the other way moves the next by a little.
     assert sums == pytest.approx(expected, abs=0.02)
+    assert np.linalg.norm(sums - expected) < 0.005 * np.linalg.norm(expected - 1)
 
 
 @pytest.mark.parametrize("has_root", [False, True])
@@ -82,7 +83,7 @@ def test_pair_scores_equal_their_twin(size, has_root):
     random = np.random.default_rng(size)
     queries, keys = floats(random, size, 16 + ROOT_BUCKET + 1), floats(random, size, 16)
     scores = np.empty((size, size), np.float32)
-    kernels.score_pairs(queries, keys, BUCKETS, ROOT_BUCKET if has_root else -1, scores)
+    network.score_pairs(queries, keys, BUCKETS, ROOT_BUCKET if has_root else -1, scores)
     by_distance = np.take_along_axis(queries[:, 16:], buckets(size, has_root), 1)
     assert scores == pytest.approx(queries[:, :16] @ keys.T + by_distance, abs=1e-4)
 
@@ -113,7 +114,7 @@ def test_span_gaps_equal_enumeration(tokens):
         for start, end in tree:
             expected[start, end] = expected[end, start] = best - totals[tree]
     gaps = np.full_like(scores, np.nan)
-    kernels.span_gaps(scores, gaps)
+    network.span_gaps(scores, gaps)
     assert gaps == pytest.approx(expected, abs=1e-4)
 
 
@@ -144,7 +145,7 @@ def test_the_best_heads_equal_enumeration(tokens):
     for seed in SEEDS:
         scores = floats(np.random.default_rng(seed), tokens + 1, tokens + 1)
         best = trees[scores[np.arange(1, tokens + 1), trees].sum(1).argmax()]
-        assert kernels.best_heads(scores) == best.tolist()
+        assert network.best_heads(scores) == best.tolist()
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -159,4 +160,4 @@ def test_a_long_planted_tree_is_found(seed):
             spans += (start, top, top), (top + 1, end, top)
     scores = random.random((61, 61), np.float32)
     scores[np.arange(1, 61), heads] += 1
-    assert kernels.best_heads(scores) == heads
+    assert network.best_heads(scores) == heads
