@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 from heapq import nlargest
 from itertools import chain, groupby
@@ -12,6 +13,7 @@ from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from shabaka.lattice.analysis import Analysis, Reading
+from shabaka.lattice.given_readings import arcs_like, upos_of
 from shabaka.lattice.graph import distinct_paths
 from shabaka.lattice.lattice import Arc
 from shabaka.lattice.madamira import AnalyzedSentence, is_madamira, read_madamira
@@ -20,6 +22,7 @@ from shabaka.lattice.reading import read_lattices
 from shabaka.treebank.alignment import spelling_key
 from shabaka.treebank.arabic import from_buckwalter, is_arabic
 from shabaka.treebank.errors import InputError, Place, located
+from shabaka.treebank.features import own_features
 from shabaka.treebank.files import FilePath, file_name, first_content, numbered_lines
 from shabaka.treebank.sentence import Role, Sentence
 from shabaka.treebank.settings import SETTINGS
@@ -38,7 +41,10 @@ class _Unit(NamedTuple):
 
 
 def load_analyses(
-    path: FilePath, sentences: Sequence[Sentence], encoding: str = "utf-8"
+    path: FilePath,
+    sentences: Sequence[Sentence],
+    encoding: str = "utf-8",
+    warn: Callable[[str], None] = warnings.warn,
 ) -> list[list[list[Analysis]]]:
     """For each word of each sentence, the file's analyses, best first and not yet normalized.
 
@@ -48,7 +54,7 @@ def load_analyses(
     """
     found: list[list[list[Analysis]]] = [[[] for _ in sentence.words] for sentence in sentences]
     gold = list(_units(map(AnalyzedSentence, sentences, found)))
-    theirs = list(_units(_read(path, encoding)))
+    theirs = list(_units(_read(path, encoding, warn)))
     wanted, offered = ([i for i, unit in enumerate(side) if unit.key] for side in (gold, theirs))
     i = j = 0
     while i < len(wanted) and j < len(offered):
@@ -110,20 +116,27 @@ def _joined(parts: list[_Unit]) -> list[Analysis]:
     return [Analysis(forms, sum(len(c.forms) for c in choices[:host]) + choices[host].base)]
 
 
-def _read(path: FilePath, encoding: str) -> Iterator[AnalyzedSentence]:
+def _read(path: FilePath, encoding: str, warn: Callable[[str], None]) -> Iterator[AnalyzedSentence]:
     first, lines = first_content(numbered_lines(path, encoding))
     if is_madamira(first):
         yield from read_madamira(lines, file_name(path))
         return
-    for sentence, lattice in read_lattices(lines, file_name(path)):
+    for sentence, lattice in read_lattices(lines, file_name(path), warn=warn):
         with located(sentence.place):
             arcs = distinct_paths(lattice).arcs
-        words = groupby(arcs, attrgetter("word"))
-        yield AnalyzedSentence(sentence, [_best_analyses(list(own)) for _, own in words])
+        words = zip(_by_word(arcs), _by_word(lattice.arcs), strict=True)
+        yield AnalyzedSentence(sentence, [_best_analyses(*word) for word in words])
 
 
-def _best_analyses(arcs: list[Arc]) -> list[Analysis]:
-    """The paths through one word's arcs, by weight and then in the file's order."""
+def _by_word(arcs: list[Arc]) -> list[list[Arc]]:
+    return [list(own) for _, own in groupby(arcs, attrgetter("word"))]
+
+
+def _best_analyses(arcs: list[Arc], given: list[Arc]) -> list[Analysis]:
+    """A word's distinct paths, by weight and then in the file's order.
+
+    Each has a reading for every one of the `given` arcs that its base stands for.
+    """
     paths: dict[int, list[tuple[float, tuple[Arc, ...]]]] = defaultdict(list)
     paths[max(arc.target for arc in arcs)] = [(0.0, ())]
     for source, leaving in groupby(reversed(arcs), attrgetter("source")):
@@ -135,9 +148,15 @@ def _best_analyses(arcs: list[Arc]) -> list[Analysis]:
         paths[source] = nlargest(SETTINGS.most_word_paths, longer, key=itemgetter(0))
     ranked = paths[arcs[0].source]
     analyses = []
-    for weight, path in ranked:
+    for _, path in ranked:
         base = max((i for i, arc in enumerate(path) if arc.role is Role.BASE), default=0)
-        reading = path[base].reading or Reading(())
-        reading = reading._replace(tags=tuple(a.upos for a in path), score=weight - ranked[0][0])
-        analyses.append(Analysis(tuple(arc.form for arc in path), base, (reading,)))
+        rivals = arcs_like(given, path)
+        tags = [arc.upos or upos_of(arc.tag) for (_, arc), *_ in rivals]
+        readings = []
+        for weight, arc in rivals[base]:
+            tags[base] = arc.upos or upos_of(arc.tag)
+            lemma = arc.reading.lemma if arc.reading else None
+            feats = tuple(own_features(dict(arc.feats)).items())
+            readings.append(Reading(tuple(tags), lemma, feats, (), weight - ranked[0][0]))
+        analyses.append(Analysis(tuple(arc.form for arc in path), base, tuple(readings)))
     return analyses

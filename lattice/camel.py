@@ -86,7 +86,8 @@ class CamelAnalyzer:
 
     def __init__(self, database: FilePath | None = None) -> None:
         self._database = tables = load_database(database)
-        if "d3tok" not in tables.defines:
+        prefixes = [entry for each in tables.prefix_hash.values() for _, entry in each]
+        if "d3tok" not in tables.defines or any(e.get("diac") and not _tokens(e) for e in prefixes):
             raise InputError(
                 "this database has no d3tok tokenization; use calima-msa-r13 or one like it",
                 Place(str(database)),
@@ -168,13 +169,19 @@ class CamelAnalyzer:
         ]
 
 
+def _tokens(entry: Features) -> str:
+    if "lex" in entry:  # Camel Morph gives a stem's tokens only where they differ from it.
+        return entry.get("d3tok") or entry.get("diac", "")
+    # A few suffixes lack `d3tok`, and CAMeL's own tokens then lose the pronoun.
+    return entry.get("d3tok") or entry.get("d3seg", "")
+
+
 def _prepare(
     entries: list[tuple[str, Features]], tags: Callable[[Features, int], _Tags]
 ) -> list[_Morpheme]:
     morphemes = []
     for category, entry in entries:
-        # A few suffixes lack `d3tok`, and CAMeL's own tokens then lose the pronoun.
-        tokens = entry.get("d3tok") or entry.get("d3seg", "")
+        tokens = _tokens(entry)
         letters = "".join(filter(str.isalpha, entry.get("diac", ""))).replace("ٱ", "ا")
         features = sys.intern(" ".join([f"{k}:{entry[k]}" for k in _MERGED if k in entry]))
         own_tags = tags(entry, tokens.count("+"))
@@ -197,9 +204,9 @@ def _prefix_tags(entry: Features, clitics: int) -> _Tags:
 
 
 def _stem_tags(entry: Features, clitics: int) -> _Tags:
-    if clitics:
+    if clitics and "ud" in entry:
         return _listed_tags(entry.get("ud", "").split("+"), clitics + 1)
-    return (nearest_upos(entry.get("pos")),)
+    return (nearest_upos(entry.get("pos")), *[None] * clitics)
 
 
 def _suffix_tags(entry: Features, clitics: int) -> _Tags:

@@ -14,35 +14,50 @@ from shabaka.treebank.settings import SETTINGS
 _State = tuple[tuple[int, float], ...]
 
 
-def order_nodes(edges: Sequence[tuple[int, int]], places: Sequence[Place]) -> dict[int, int]:
-    """Number the nodes from 0 so that every edge rises, refusing cycles and dead ends."""
+def order_nodes(
+    arcs: Sequence[Arc], words: Sequence[int], places: Sequence[Place]
+) -> dict[int, int]:
+    """Number from 0, so that every arc rises, the nodes on paths of arcs that have forms.
+
+    `words` has the number of each arc's word, if the file gives one. Those and then the nodes'
+    own numbers tell the lattice's start and end from those of a stray arc.
+    """
+    edges = [(arc.source, arc.target) for arc in arcs]
     sources, targets = {source for source, _ in edges}, {target for _, target in edges}
     # Most files need no graph library, whose import takes longer than reading them.
     is_rising = all(source < target for source, target in edges)
     nodes = sorted(sources | targets) if is_rising else _sort_nodes(edges, places)
-    numbers = {node: number for number, node in enumerate(nodes)}
-    starts = [node for node in nodes if node not in targets]
-    ends = [node for node in nodes if node not in sources]
-    if len(ends) > 1:
-        # The lattice most likely ends where its longest path does.
-        depths = dict.fromkeys(nodes, 0)
-        for source, target in sorted(edges, key=lambda edge: numbers[edge[0]]):
-            depths[target] = max(depths[target], depths[source] + 1)
-        ends.sort(key=lambda node: depths[node])
-        place = next(p for (_, target), p in zip(edges, places, strict=True) if target == ends[0])
+    rows = list(zip(words, arcs, strict=True))
+    starts = sorted({(word, arc.source) for word, arc in rows if arc.source not in targets})
+    ends = sorted({(word, arc.target) for word, arc in rows if arc.target not in sources})[::-1]
+    for verb, ((word, node), *others) in ("start", starts), ("end", ends):
+        if not is_rising and others and others[0][0] == word:
+            raise InputError(
+                f"the lattice may {verb} at node {node} or at node {others[0][1]}; "
+                "number the nodes in order, or remove the stray arc",
+                places[0],
+            )
+    start, end = starts[0][1], ends[0][1]
+    ranks = {node: rank for rank, node in enumerate(nodes)}
+    spelled = sorted((arc for arc in arcs if arc.form), key=lambda arc: ranks[arc.source])
+    reached, reaching = {start}, {end}
+    for arc in spelled:
+        if arc.source in reached:
+            reached.add(arc.target)
+    if end not in reached:
+        last = max(reached, key=ranks.__getitem__)
         raise InputError(
-            f"node {ends[0]} is a dead end: no arc leaves it, and the lattice ends at node "
-            f"{ends[-1]}; add the missing arc, or remove this one",
-            place,
+            f"no path leads from node {start} to node {end}, since no arc with a form leaves "
+            f"node {last}; add the missing arc",
+            next(place for edge, place in zip(edges, places, strict=True) if last in edge),
         )
-    if len(starts) > 1:
-        place = next(p for (source, _), p in zip(edges, places, strict=True) if source == starts[1])
-        raise InputError(
-            f"no arc leads to node {starts[1]}, and the lattice starts at node {starts[0]}; "
-            "add the missing arc, or remove this one",
-            place,
-        )
-    return numbers
+    for arc in reversed(spelled):
+        if arc.target in reaching:
+            reaching.add(arc.source)
+    return {
+        node: number
+        for number, node in enumerate(sorted(reached & reaching, key=ranks.__getitem__))
+    }
 
 
 def _sort_nodes(edges: Sequence[tuple[int, int]], places: Sequence[Place]) -> list[int]:

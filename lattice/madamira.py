@@ -10,7 +10,12 @@ from typing import NamedTuple
 from xml.parsers import expat
 
 from shabaka.lattice.analysis import Analysis
-from shabaka.lattice.madamira_fields import Fields, analysis_from_fields
+from shabaka.lattice.madamira_fields import (
+    Fields,
+    analysis_from_fields,
+    split_by_schemes,
+    splits_alike,
+)
 from shabaka.lattice.normalization import clean
 from shabaka.treebank.arabic import is_arabic
 from shabaka.treebank.errors import InputError, Place
@@ -47,6 +52,13 @@ class _Word:
     offset: str = ""
     length: str = ""
     entries: list[_Entry] = field(default_factory=list)
+    # The best analysis's tokens, with clitic marks, in each scheme that was asked for.
+    schemes: list[list[str]] = field(default_factory=list)
+
+    @property
+    def is_lexical(self) -> bool:
+        is_tagged = any(entry.fields.get("pos") not in _NOT_LEXICAL for entry in self.entries)
+        return is_tagged or any(len(tokens) > 1 for tokens in self.schemes)
 
 
 _Segment = tuple[Place, list[_Word]]
@@ -65,7 +77,7 @@ def read_madamira(lines: NumberedLines, file: str) -> Iterator[AnalyzedSentence]
         # A sentence with no analyzed word is in the script of the one before it.
         if any(is_arabic(word.form) for word in words):
             is_buckwalter = False
-        elif any(e.fields.get("pos") not in _NOT_LEXICAL for w in words for e in w.entries):
+        elif any(word.is_lexical for word in words):
             is_buckwalter = True
         yield _analyzed(words, place, is_buckwalter)
 
@@ -84,16 +96,21 @@ def _analyzed(words: list[_Word], place: Place, is_buckwalter: bool) -> Analyzed
             form = token_from_buckwalter(form, "PUNC" if is_mark else "NOUN")
         if word.offset == end:
             spelled[-1].space_after = False
-        is_placed = re.fullmatch(r"\d{1,9} \d{1,9}", f"{word.offset} {word.length}")
+        is_placed = re.fullmatch(r"\d{1,9} [1-9]\d{0,8}", f"{word.offset} {word.length}")
         end = str(int(word.offset) + int(word.length)) if is_placed else None
         spelled.append(Word(form, [Token(clean(form))]))
         best = max((entry.score for entry in entries), default=0.0)
-        analyses.append(
-            [
-                analysis_from_fields(form, fields, (score - best) * SETTINGS.madamira_nats)
-                for _, score, fields in entries
-            ]
-        )
+        split = split_by_schemes(word.schemes) if is_arabic(form) else None
+        own = [
+            analysis_from_fields(
+                form,
+                fields,
+                (score - best) * SETTINGS.madamira_nats,
+                split if splits_alike(fields, entries[0].fields) else None,
+            )
+            for _, score, fields in entries
+        ]
+        analyses.append(own or ([split] if split else []))
     sentence = sentence_from_words(spelled)
     sentence.place = place
     return AnalyzedSentence(sentence, analyses)
@@ -166,6 +183,10 @@ class _XmlReader:
         elif (parent, name) == ("analysis", "morph_feature_set") and self._words:
             rank, score = (_number(given.get(key, "0"), key, place) for key in ("rank", "score"))
             self._words[-1].entries.append(_Entry(rank, score, attributes))
+        elif (parent, name) == ("word", "tokenized") and self._words:
+            self._words[-1].schemes.append([])
+        elif (parent, name) == ("tokenized", "tok") and self._words and self._words[-1].schemes:
+            self._words[-1].schemes[-1].append(attributes.get("form0", "").strip())
         self._path.append((name, attributes, place))
 
     def _close(self, _qualified_name: str) -> None:

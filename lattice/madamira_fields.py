@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from shabaka.lattice.analysis import Analysis, Reading
@@ -13,6 +13,7 @@ from shabaka.treebank.arabic import from_buckwalter, is_arabic
 from shabaka.treebank.clitics import infer_roles
 from shabaka.treebank.sentence import Role
 from shabaka.treebank.tags import nearest_upos, patb_features
+from shabaka.treebank.words import token_from_marked
 
 Fields = Mapping[str, str]
 
@@ -35,18 +36,25 @@ _RESTORED = {
 }
 # A verb's vowel class, and the number that tells homographs apart.
 _LEMMA_SUFFIX = re.compile(r"(?<=.)(?:-[aiu\u064e-\u0650]*)?_\d+$")
+_CLITICS = ("prc3", "prc2", "prc1", "enc0")
 _ABSENT = ("0", "na")
 # A treebank has a million analyses, and those that recur share their parts.
 _CACHE_SIZE = 1 << 16
 
 
-def analysis_from_fields(word: str, fields: Fields, score: float) -> Analysis:
-    """The tokens as MADAMIRA has them, diacritized and with the article apart, in Arabic script."""
+def analysis_from_fields(
+    word: str, fields: Fields, score: float, tokenized: Analysis | None = None
+) -> Analysis:
+    """The tokens as MADAMIRA has them, diacritized and with the article apart, in Arabic script.
+
+    Without morphemes they are the `tokenized` ones, unless the features name more clitics.
+    """
     upos = nearest_upos(fields.get("pos"))
     is_analyzed = is_arabic(word)
     split = _split_morphemes(fields.get("bw", "")) if is_analyzed else ((word,), 0, (None,))
     if split is None:
-        forms, base, _ = _split_by_features(clean(word), fields)
+        splits = filter(None, [tokenized, _split_by_features(clean(word), fields)])
+        forms, base, _ = max(splits, key=_size)
         split = forms, base, (None,) * len(forms)
     forms, base, tags = split
     if upos:
@@ -63,6 +71,39 @@ def analysis_from_fields(word: str, fields: Fields, score: float) -> Analysis:
         score,
     )
     return Analysis(forms, base, (reading,))
+
+
+def split_by_schemes(schemes: Sequence[Sequence[str]]) -> Analysis | None:
+    """Of a word's tokens in each scheme, those with most clitics, if it has any."""
+    splits = []
+    for marked in schemes:
+        tokens = [
+            token_from_marked(form if is_arabic(form) else from_buckwalter(form))
+            for form in marked
+            if form.strip("+")
+        ]
+        forms, roles = tuple(token.form for token in tokens), [token.role for token in tokens]
+        if len(forms) > 1:
+            roles = (
+                roles if roles.count(Role.BASE) == 1 else infer_roles(forms, [None] * len(forms))
+            )
+            splits.append(Analysis(forms, _last_base(roles)))
+    return max(splits, key=_size, default=None)
+
+
+def splits_alike(fields: Fields, other: Fields) -> bool:
+    """Whether nothing says that two analyses of a word differ in their tokens."""
+    keys = (*_CLITICS, "pos") if any(key in fields for key in _CLITICS) else ()
+    return all(fields.get(key) == other.get(key) for key in keys)
+
+
+def _size(split: Analysis) -> int:
+    """The tokens, less an article, which only some schemes split off."""
+    return sum(clean(form) != "ال" for form in split.forms)
+
+
+def _last_base(roles: Sequence[Role]) -> int:
+    return len(roles) - 1 - roles[::-1].index(Role.BASE)
 
 
 @lru_cache(_CACHE_SIZE)
@@ -89,12 +130,12 @@ def _split_morphemes(morphemes: str) -> tuple[tuple[str, ...], int, tuple[str | 
     if not tokens:
         return None
     forms, tags = zip(*tokens, strict=True)
-    return forms, len(forms) - 1 - infer_roles(forms, tags)[::-1].index(Role.BASE), tags
+    return forms, _last_base(infer_roles(forms, tags)), tags
 
 
 def _split_by_features(word: str, fields: Fields) -> Analysis:
     """Without morphemes, the clitic rules find the split that has the clitics named."""
-    proclitics = sum(fields.get(key, "0") not in _ABSENT for key in ("prc3", "prc2", "prc1"))
+    proclitics = sum(fields.get(key, "0") not in _ABSENT for key in _CLITICS[:-1])
     enclitics = int(fields.get("enc0", "0") not in _ABSENT)
     splits = [
         analysis

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, groupby
 from operator import attrgetter
@@ -22,6 +23,7 @@ from shabaka.treebank.files import NumberedLines
 from shabaka.treebank.scripts import Script, token_from_buckwalter, with_script
 from shabaka.treebank.sentence import Role, Sentence, Token, Word
 from shabaka.treebank.settings import SETTINGS
+from shabaka.treebank.tags import UD_TAGS
 from shabaka.treebank.tree import unescape
 from shabaka.treebank.words import set_offsets, spell, split_tokens, token_from_marked
 
@@ -62,17 +64,33 @@ class _Block:
 
 
 def read_lattices(
-    lines: NumberedLines, file: str, script: Script | None = None
+    lines: NumberedLines,
+    file: str,
+    script: Script | None = None,
+    warn: Callable[[str], None] = warnings.warn,
 ) -> Iterator[tuple[Sentence, Lattice]]:
     """Lazily read each sentence's words, with all its arcs, over nodes numbered from 0.
 
-    Buckwalter becomes Arabic script. With no `script`, the first lattices tell it.
+    Buckwalter becomes Arabic script. With no `script`, the first lattices tell it. Arcs with no
+    form or on no path are dropped, and `warn` is told how many when the file ends.
     """
     blocks = _blocks(lines, file)
     if script is None:
         script, blocks = with_script(blocks, _Block.tokens)
+    dropped = sentences = first = 0
     for block in blocks:
-        yield _build(_from_buckwalter(block) if script is Script.BUCKWALTER else block)
+        sentence, lattice = _build(
+            _from_buckwalter(block) if script is Script.BUCKWALTER else block
+        )
+        if lost := len(block.rows) - len(lattice.arcs):
+            dropped, sentences = dropped + lost, sentences + 1
+            first = first or block.rows[0].place.line or 0
+        yield sentence, lattice
+    if dropped:
+        warn(
+            f"{file}: dropped {dropped:,} arc{'s' * (dropped > 1)} with no form or on no path, "
+            f"in {sentences:,} sentence{'s' * (sentences > 1)}; the first is at line {first}"
+        )
 
 
 def _blocks(lines: NumberedLines, file: str) -> Iterator[_Block]:
@@ -112,14 +130,15 @@ def _cells(line: str) -> list[str]:
 
 
 def _row(cells: list[str], place: Place) -> _Row:
-    if len(cells) not in (8, 9) or not all(map(_NODE.fullmatch, cells[:2])) or not cells[2]:
+    if len(cells) not in (8, 9) or not all(map(_NODE.fullmatch, cells[:2])):
         raise InputError(
             "this is not an arc; write FROM TO FORM LEMMA CPOS FPOS FEATS WORD (SPMRL) or "
             "FROM TO FORM LEMMA UPOS XPOS FEATS MISC ANCHORS (CoNLL-UL), with numbers as nodes, "
             "tabs between the columns and _ in an empty one",
             place,
         )
-    source, target, form, lemma, coarse, fine, feats, last = (cell or "_" for cell in cells[:8])
+    source, target, form = cells[:3]
+    lemma, coarse, fine, feats, last = (cell or "_" for cell in cells[3:8])
     label = last if last.isdecimal() else None
     items = parse_pairs(feats) | ({} if label else parse_pairs(last))
     weight = _weight(items.get("Weight", "0"), place)
@@ -132,14 +151,14 @@ def _row(cells: list[str], place: Place) -> _Row:
         token.form,
         weight,
         tag=optional(fine) or optional(coarse),
+        upos=coarse if coarse in UD_TAGS else None,
+        feats=tuple(pair for pair in parse_pairs(feats).items() if pair[0] not in _EXTRA_KEYS),
         reading=Reading((), lemma) if lemma != "_" else None,
     )
     if "Hint" in items:  # Only our own lattices have one, and their tags are predictions.
-        own = tuple(pair for pair in parse_pairs(feats).items() if pair[0] not in _EXTRA_KEYS)
         arc = arc._replace(
             tag=optional(fine),
             upos=optional(coarse),
-            feats=own,
             hint=unquote(items["Hint"]),
             spelling=unquote(items.get("Spelling", "")) or None,
         )
@@ -172,12 +191,17 @@ def _from_buckwalter(block: _Block) -> _Block:
 
 
 def _build(block: _Block) -> tuple[Sentence, Lattice]:
-    edges = [(row.arc.source, row.arc.target) for row in block.rows]
-    nodes = order_nodes(edges, [row.place for row in block.rows])
+    numbers = [int((row.label or "0")[:18]) for row in block.rows]
+    nodes = order_nodes([row.arc for row in block.rows], numbers, [row.place for row in block.rows])
     rows = [
-        row._replace(arc=row.arc._replace(source=nodes[source], target=nodes[target]))
-        for row, (source, target) in zip(block.rows, edges, strict=True)
+        row._replace(arc=arc._replace(source=nodes[arc.source], target=nodes[arc.target]))
+        for row in block.rows
+        if (arc := row.arc).form and arc.source in nodes and arc.target in nodes
     ]
+    labels = {None, *(row.label for row in rows)}
+    if lost := next((row for row in block.rows if row.label not in labels), None):
+        message = f"no path goes through word {lost.label}; add its missing arc, or its form"
+        raise InputError(message, lost.place)
     rows.sort(key=lambda row: row.arc.source)
     spans = {}
     for span in block.spans:

@@ -134,7 +134,9 @@ class Reader:
         from shabaka.lattice.reading import read_lattices
 
         lines = numbered_lines(path, self.encoding)
-        for sentence, lattice in read_lattices(lines, file_name(path), self.parser.script):
+        for sentence, lattice in read_lattices(
+            lines, file_name(path), self.parser.script, self.warn
+        ):
             yield Input(document, sentence, lattice=lattice)
 
     def _madamira(self, path: str, document: Document) -> Iterator[Input]:

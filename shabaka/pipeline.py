@@ -50,15 +50,7 @@ class Parser(Remade):
 
     @cached_property
     def from_tagged_lattices(self) -> Pipeline:
-        heads, is_joint = self.parts.heads, self.options.mode == "joint"
-        return Pipeline(
-            "words lattices",
-            *self._search(),
-            tagging.MakeTokens(self.parts.treebank_spelling),
-            parsing.WeighPath() if heads and is_joint else None,
-            tagging.NoteChances() if heads else None,
-            *self._attach(keeps_tokens=False),
-        )
+        return Pipeline("words lattices", *self._search(), *self._from_paths())
 
     @cached_property
     def from_words(self) -> Pipeline:
@@ -71,7 +63,9 @@ class Parser(Remade):
             "words given_lattices",
             segmenting.MergePaths(preparation),
             *self._tag_arcs(),
-            *self.from_tagged_lattices.stages,
+            *self._search(),
+            tagging.ReadGivenArcs(self.parts.normalization),
+            *self._from_paths(),
         )
 
     @cached_property
@@ -113,6 +107,15 @@ class Parser(Remade):
             parsing.ReadChosenPaths(Pipeline("lattices", score, encode, guided)),
             parsing.NoteFallbacks(),
             tagging.Retag(heads) if heads.classes.tags else None,
+        ]
+
+    def _from_paths(self) -> Stages:
+        heads, is_joint = self.parts.heads, self.options.mode == "joint"
+        return [
+            tagging.MakeTokens(self.parts.treebank_spelling),
+            parsing.WeighPath() if heads and is_joint else None,
+            tagging.NoteChances() if heads else None,
+            *self._attach(keeps_tokens=False),
         ]
 
     def _attach(self, keeps_tokens: bool) -> Stages:

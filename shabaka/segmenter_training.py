@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -74,10 +75,11 @@ def train_or_resume(
     options: SegmenterOptions,
     threads: int,
     checkpoint_path: Path | None,
+    warn: Callable[[str], None] = warnings.warn,
 ) -> Trained:
     analyses = None
     if normalization and options.analyses is not None:
-        given = load_analyses(options.analyses, sentences, options.encoding)
+        given = load_analyses(options.analyses, sentences, options.encoding, warn)
         # The steps that look words up in the treebank would give the answers away.
         fair = normalization.switched(off=LEXICAL_STEPS)
         analyses = [

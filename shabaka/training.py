@@ -117,7 +117,9 @@ def train_model(
 
     run.announce("training the segmenter")
     path = run.checkpoint and stage_path(run.checkpoint, "segmenter")
-    segmenter, tagged = train_or_resume(first.sentences, normalization, options, run.threads, path)
+    segmenter, tagged = train_or_resume(
+        first.sentences, normalization, options, run.threads, path, run.warn
+    )
     normalization = replace(normalization, lexicon=segmenter.lexicon)
     lemmatizer = Lemmatizer.learn(each.tokens for each in first.sentences)
     tagged = [lattice for lattice in tagged if lattice.arcs]

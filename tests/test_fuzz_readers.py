@@ -103,7 +103,7 @@ def test_raw_text_and_tokens_are_never_refused(fuzz, parser, check):
 @pytest.mark.parametrize("format", ["spmrl", "conllul"])
 def test_lattices(fuzz, arabic_model, parser, check, format):
     def parse(path):
-        for sentence, lattice in read_lattices(numbered_lines(path), "sample"):
+        for sentence, lattice in read_lattices(numbered_lines(path), "sample", warn=print):
             check(parser.parse_lattice(sentence, lattice))
             for name in FORMATS:
                 format_lattice(sentence, lattice, name)

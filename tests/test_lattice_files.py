@@ -17,8 +17,9 @@ TEXT = 'وزار الوزير مدرستنا (أمس).\nفكتب "رسالته" 
 
 
 def spmrl(*arcs):
-    """Each arc is `FROM TO FORM WORD`, and may go on with its tag and features."""
+    """Each arc is `FROM TO FORM WORD`, and may go on with its tag and features. ∅ is no form."""
     rows = ([*arc.split(), "_", "_"] for arc in arcs)
+    rows = ([cell.strip("∅") for cell in row] for row in rows)
     return "".join("\t".join([*r[:3], "_", r[4], r[4], r[5], r[3]]) + "\n" for r in rows)
 
 
@@ -95,9 +96,12 @@ def test_each_sequence_of_forms_keeps_one_path_and_its_best_weight(seed):
     [
         (spmrl("0 1 a 1", "1 2 b 2", "2 1 c 3", "2 3 d 4"), "f:3: .* 2 to node 1 closes a cycle"),
         (spmrl("0 1 a 1", "1 1 b 2"), "f:2: .* closes a cycle"),
-        (spmrl("0 3 a 1", "0 1 b 1", "3 4 c 2"), "f:2: node 1 is a dead end"),
-        (spmrl("0 1 a 1", "1 9 b 1", "1 2 c 2", "2 3 d 3"), "f:2: node 9 is a dead end"),
-        (spmrl("0 2 a 1", "1 2 b 1"), "f:2: no arc leads to node 1"),
+        (spmrl("0 1 a 1", "2 3 b 2"), "f:1: no path leads from node 0 to node 3"),
+        (spmrl("0 1 a _", "1 2 b _", "3 4 c _"), "f:2: no path .* leaves node 2"),
+        (spmrl("0 1 a 1", "1 2 ∅ 2"), "f:1: no path .* leaves node 1"),
+        (spmrl("0 1 ∅ 1"), "f:1: no path leads"),
+        (spmrl("0 1 a 1", "1 2 b 2", "1 3 c 3"), "f:2: no path goes through word 2"),
+        (spmrl("5 1 a _", "1 9 b _", "1 2 c _"), "f:1: .* may end at node 9 or at node 2"),
         *(
             (spmrl(f"0 1 a 1 _ Weight={weight}"), "f:1: the weight .* is not a finite number")
             for weight in ("nan", "-inf", "1e999", "0,5")

@@ -61,7 +61,7 @@ def command(
             loaded.segmenter.using(None, LatticeOptions(weights, top_k, threshold)),
             loaded.normalization.with_switches(normalization),
             open_analyzer(analyzer, camel_db),
-            load_analyses(analyses, sentences, options.encoding) if analyses else None,
+            load_analyses(analyses, sentences, options.encoding, common.warn) if analyses else None,
             mismatches,
         )
         if as_json:

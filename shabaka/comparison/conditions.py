@@ -44,6 +44,7 @@ class Conditions:
         analyzer: Analyzer | None,
         analyses: FilePath | None,
         encoding: str,
+        warn: Callable[[str], None],
     ) -> None:
         self._gold, self._parser = gold, parser
         self._own, self._normalization = _, normalization = parser.parts.require_segmenter()
@@ -52,7 +53,7 @@ class Conditions:
         self._given: Analyses | None = None
         self._ranked: Analyses | None = None
         if analyses is not None:
-            loaded = load_analyses(analyses, self._words, encoding)
+            loaded = load_analyses(analyses, self._words, encoding, warn)
             self._given = self._ranked = [
                 [normalization.apply(w.form, own) for w, own in zip(s.words, row, strict=True)]
                 for s, row in zip(self._words, loaded, strict=True)

@@ -84,7 +84,7 @@ def compare(
     files = segmentations or {}
     tools = {name: read_segmentation(path, sentences, encoding) for name, path in files.items()}
     ks = sorted(set(top_k) - {1})
-    conditions = Conditions(sentences, parser, outside, analyses, encoding).all(ks, tools)
+    conditions = Conditions(sentences, parser, outside, analyses, encoding, warn).all(ks, tools)
     names = [condition.name for condition in conditions]
     if taken := [name for name in tools if names.count(name) > 1]:
         raise InputError(f"the table has a row {taken[0]!r} already; give NAME=FILE another name")

@@ -1,7 +1,7 @@
 """The stages that give tokens their tags, features and lemmas.
 
 A token's UPOS and features are the first that there are of:
-1. its file's (`KeepTokens`);
+1. its file's (`KeepTokens`, or `ReadGivenArcs` for a lattice's arc that has the predicted tag);
 2. those that its shape fixes, as a number's does, or the encoder's (`Retag`);
 3. the segmenter's, which its arc carries;
 4. those that its leaf in the tree implies (`CompleteTags`).
@@ -14,9 +14,11 @@ from typing import ClassVar
 
 from shabaka.grammar.conversion.shapes import read_leaf
 from shabaka.lattice.analysis import Analyzer, Reading
-from shabaka.lattice.lattice import Prediction
+from shabaka.lattice.given_readings import described
+from shabaka.lattice.lattice import Lattice, Lattices, Prediction
 from shabaka.lattice.lemmas import Lemmatizer
 from shabaka.lattice.normalization import clean, fold
+from shabaka.lattice.normalizer import Normalization
 from shabaka.model import Scheme
 from shabaka.neural.examples import Tag
 from shabaka.neural.heads import Heads
@@ -26,6 +28,7 @@ from shabaka.treebank.errors import InputError
 from shabaka.treebank.forms import fixed_tags
 from shabaka.treebank.morphology import morphology
 from shabaka.treebank.tags import CATIB_TAGS
+from shabaka.treebank.tree import Tree
 
 SEGMENTATION, ATTACHMENT = "SegConf", "AttachConf"
 
@@ -67,6 +70,25 @@ class Retag:
         if (fixed and fixed.upos != tag[0]) or (own.upos, own.feats) not in self.heads.known_tags:
             return own
         return own._replace(upos=tag[0], feats=tag[1])
+
+
+@dataclass(frozen=True)
+class ReadGivenArcs:
+    """Of a file's arcs that `MergePaths` made one, that with the chosen tag describes the token."""
+
+    needs: ClassVar[str] = "given_lattices parses paths"
+    gives: ClassVar[str] = "paths"
+    normalization: Normalization | None
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        spell, paths = self.normalization.treebank_form if self.normalization else str, []
+        for i, (given, parse) in enumerate(zip(batch.given_lattices, batch.parses, strict=True)):
+            path = batch.paths.lattice(i).arcs
+            for best in parse.derivations[:1]:
+                leaves = Tree.from_outline(best.outline, [arc.form for arc in path]).leaves()
+                path = described(given.arcs, path, [leaf.label for leaf in leaves], spell)
+            paths.append(Lattice(path))
+        batch.paths = Lattices.of(paths)
 
 
 @dataclass(frozen=True)
