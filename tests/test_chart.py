@@ -19,8 +19,9 @@ from toy_grammar import (
 
 from shabaka.grammar.decoding import ChartParser, Request
 from shabaka.grammar.preparation import Preparation
-from shabaka.lattice.lattice import Lattice
+from shabaka.lattice.lattice import Lattice, Lattices
 from shabaka.treebank.brackets import parse_tree
+from shabaka.treebank.tree import Tree
 
 SEEDS = range(12)
 
@@ -39,7 +40,14 @@ def case(seed, **settings):
 
 def shown(grammar, lattice, derivation):
     path = [lattice.arcs[number] for number in derivation.arcs]
-    return str(grammar.backbone.tree(derivation.nodes, [arc.form for arc in path])), path
+    outline = grammar.backbone.outline(derivation.nodes)
+    return str(Tree.from_outline(outline, [arc.form for arc in path])), path
+
+
+def guided(parser, lattice, cells, votes):
+    read = parser.read(Lattices.of([lattice]), Request())
+    [found] = parser.search(read, Request(), lambda *_: [(cells, votes)])
+    return found.parse(lattice, Request())
 
 
 def arc_posteriors(lattice, posteriors):
@@ -168,7 +176,7 @@ def test_a_chart_of_mostly_closed_cells_equals_its_slow_twin(nodes):
     cells = is_open.astype(np.int32) - 1
     votes = np.zeros((1, 2 * len(grammar.backbone.names)), np.float32)
     parser = ChartParser(grammar, EXACT)
-    parser.parse(lattice, None, lambda *_: (cells, votes))
+    guided(parser, lattice, cells, votes)
     total = slow_chart(grammar, lattice, cells)
     assert total < slow_chart(grammar, lattice) - 0.01
     assert parser.workspace().log_scores == pytest.approx([total, total], abs=2e-3)
@@ -235,7 +243,7 @@ def test_closed_cells_and_votes_equal_enumeration(seed):
         return sum(math.log(posteriors[edge] or 1e-30) + vote(*edge) for edge in derivation.edges)
 
     parser = ChartParser(grammar, replace(EXACT, pruning_weight=0, path_weight=0))
-    parse = parser.parse(lattice, None, lambda *_: (cells, votes))
+    parse = guided(parser, lattice, cells, votes)
     total = math.log(sum(each.inside[0] for each in allowed))
     assert parser.workspace().log_scores[-1] == pytest.approx(total, abs=1e-4)
     assert parse.arc_posteriors == pytest.approx(arc_posteriors(lattice, posteriors), abs=1e-5)
