@@ -39,8 +39,6 @@ class ParserSettings:
     # The commonest forms are classes of their own, as in CATIBEX.
     function_words: int = 100
 
-    # In training, guides come from small grammars that each leave out a fold, made of runs of
-    # this many sentences.
+    # In training, guides come from small grammars that each leave out a fold.
     guide_folds: int = 2
     guide_cycles: int = 4
-    guide_run: int = 100

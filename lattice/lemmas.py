@@ -21,6 +21,7 @@ from shabaka.lattice.morphology import shape, template
 from shabaka.lattice.normalization import is_plain
 from shabaka.storage.section import Section, require, unpacking
 from shabaka.treebank.batch import Pairs, Tokens
+from shabaka.treebank.folds import deal_folds
 from shabaka.treebank.forms import clean
 from shabaka.treebank.sentence import Token
 
@@ -30,8 +31,6 @@ class LemmaSettings(NamedTuple):
     most_rules: int = 6
     # A longer stem is foreign, and is its own lemma.
     longest_stem: int = 9
-    # As the segmenter's, so that both know about as much of a held-out sentence.
-    folds: int = 5
     cached_forms: int = 30_000
 
 
@@ -156,21 +155,15 @@ class Lemmatizer:
         return other if other not in ("", _SAME) else likeliest or _SAME
 
 
-def folds(sentences: int) -> list[slice]:
-    """Runs of sentences, since a document repeats its own rare words."""
-    size = max(1, -(-sentences // SETTINGS.folds))
-    return [slice(start, start + size) for start in range(0, sentences, size)]
-
-
 def jackknife(gold: Sequence[Sequence[Token]], predicted: Sequence[Sequence[Token]]) -> None:
     """Fill in each predicted sentence's lemmas with a lemmatizer that never saw its gold twin."""
-    held_out = [(fold, _count(gold[fold])) for fold in folds(len(gold))]
+    held_out = [(fold, _count(gold[i] for i in fold)) for fold in deal_folds(len(gold))]
     everything: Counter[tuple[_Key, str]] = sum((counts for _, counts in held_out), Counter())
     known_rules: dict[tuple[str, str], str] = {}
     for fold, counts in held_out if everything else ():
         lemmatizer = Lemmatizer._from_counts(everything - counts, known_rules)
-        for tokens in predicted[fold]:
-            lemmatizer.fill(tokens)
+        for i in fold:
+            lemmatizer.fill(predicted[i])
 
 
 @lru_cache(SETTINGS.cached_forms)

@@ -35,10 +35,6 @@ class LatticeOptions:
 class Settings:
     """Tuned on PADT dev and on a news source held out of its training set."""
 
-    # Runs of sentences are dealt to the folds. Training sees each fold through a lexicon made
-    # from the others, and tags it with a model made from the others.
-    folds: int = 5
-    longest_run: int = 100
     # AdaGrad: passes, step size, the first sum of squares, and the share of features dropped.
     epochs: int = 4
     rate: float = 0.05

@@ -30,6 +30,7 @@ from shabaka.lattice.weights import Weights
 from shabaka.lattice.word_types import Given
 from shabaka.parser_ext import crf
 from shabaka.treebank.errors import InputError
+from shabaka.treebank.folds import deal_folds
 from shabaka.treebank.forms import fixed_tags
 from shabaka.treebank.sentence import Sentence, Word
 
@@ -53,8 +54,7 @@ def train_segmenter(
     """The segmenter, and each sentence's own tokens as tagged by a model that never saw it.
 
     Each fold is described by a lexicon made without it, so that the weights know how far to
-    trust a lexicon. Folds get runs of sentences, since a document repeats its own rare words.
-    A CRF is trained without each fold, and the segmenter gets the mean of their weights.
+    trust a lexicon. A CRF is trained without each fold, and the segmenter gets their mean weights.
     """
     sentences, usage = list(sentences), usage or Usage.empty()
     full = [i for i, sentence in enumerate(sentences) if sentence.words]
@@ -64,10 +64,7 @@ def train_segmenter(
     labels, numbers = LabelSet.learn(Counter(each for row in gold for each in row), settings)
     observed = [_observe(sentence) for sentence in sentences]
     everything = _count(observed)
-    size = min(-(-len(full) // settings.folds), settings.longest_run)
-    runs: list[list[int]] = [[] for _ in range(min(settings.folds, -(-len(full) // size)))]
-    for position, i in enumerate(full):
-        runs[position // size % len(runs)].append(i)
+    runs = [[full[i] for i in fold] for fold in deal_folds(len(full))]
     lexicon = Lexicon.learn(everything.items())
     # A tiny treebank's folds share too few words to show what a seen word is worth.
     also = [lexicon] if everything.total() < settings.tiny_words else []

@@ -16,12 +16,13 @@ from shabaka.dependency.attributes import Spec
 from shabaka.grammar.conversion.nodes import with_tokens
 from shabaka.grammar.conversion.shapes import read_leaf
 from shabaka.lattice.lattice import Arc, Lattice
-from shabaka.lattice.lemmas import Lemmatizer, folds, jackknife
+from shabaka.lattice.lemmas import Lemmatizer, jackknife
 from shabaka.lattice.morphology import shape
 from shabaka.lattice.segmenter import Segmenter
 from shabaka.lattice.training import train_segmenter
 from shabaka.model import Scheme
 from shabaka.treebank.errors import InputError, Place
+from shabaka.treebank.folds import deal_folds
 from shabaka.treebank.morphology import morphology
 from shabaka.treebank.reading import Kind, Treebank
 from shabaka.treebank.sentence import Sentence, Token
@@ -172,8 +173,8 @@ def _predict_catib_tags(
     learns of a treebank with both. No training token's own fold is counted."""
     counts: dict[tuple[object, ...], Counter[str | None]] = defaultdict(Counter)
 
-    def add(fold: slice, step: int) -> None:
-        pairs = zip(chain(*guessed[fold]), chain(*gold[fold]), strict=True)
+    def add(fold: Iterable[int], step: int) -> None:
+        pairs = (pair for i in fold for pair in zip(guessed[i], gold[i], strict=True))
         for (kind, answer), count in Counter((_kind(a), b.xpos) for a, b in pairs).items():
             for context in _contexts(kind):
                 counts[context][answer] += step * count
@@ -186,11 +187,11 @@ def _predict_catib_tags(
                 found[kind] = seen.most_common(1)[0][0] if seen else morphology(token).catib
             token.xpos = found[kind]
 
-    add(slice(None), 1)
+    add(range(len(gold)), 1)
     predict(new)
-    for fold in folds(len(gold)):
+    for fold in deal_folds(len(gold)):
         add(fold, -1)
-        predict(guessed[fold])
+        predict(guessed[i] for i in fold)
         add(fold, 1)
 
 

@@ -33,6 +33,7 @@ from shabaka.storage.checkpoint import digest
 from shabaka.storage.section import Section, pack_strings
 from shabaka.training import Run, SegmenterOptions, new_record
 from shabaka.training_sentences import TrainingSentences
+from shabaka.treebank.folds import deal_folds
 from shabaka.treebank.reading import Treebank, collector_paused
 from shabaka.treebank.sentence import Sentence, Token
 
@@ -83,12 +84,9 @@ def _jackknife(
 ) -> Section:
     """The converter's tree for each sentence. Folds get runs, since a document repeats itself."""
     count, hints = len(sentences.trees), sentences.hints()
-    run = min(settings.guide_run, -(-count // settings.guide_folds))
-    folds = np.arange(count) // run % settings.guide_folds
     guides: dict[int, Dependencies] = {}
-    for fold in np.unique(folds):
-        held_out = np.flatnonzero(folds == fold).tolist()
-        rest = np.flatnonzero(folds != fold).tolist() or held_out
+    for held_out in deal_folds(count, settings.guide_folds):
+        rest = sorted({*range(count)} - {*held_out}) or held_out
         grammar, _ = train_grammar(
             [sentences.trees[i] for i in rest],
             preparation,
