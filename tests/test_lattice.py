@@ -7,9 +7,9 @@ import random
 import networkx
 import pytest
 
-from shabaka.lattice.building import word_arcs
 from shabaka.lattice.formats import FORMATS, format_lattice
 from shabaka.lattice.lattice import Arc, Lattice
+from shabaka.lattice.pruning import word_arcs
 from shabaka.lattice.sentences import split_line
 from shabaka.treebank.sentence import Role, Sentence
 

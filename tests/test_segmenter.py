@@ -9,6 +9,7 @@ from shabaka.lattice.morphology import describe
 from shabaka.lattice.rules import apply_rules
 from shabaka.lattice.segmenter import Segmenter
 from shabaka.lattice.settings import LatticeOptions
+from shabaka.lattice.training import train_segmenter
 from shabaka.storage.section import ModelError, pack_strings
 from shabaka.treebank.clitics import infer_roles, join_tokens
 from shabaka.treebank.sentence import Sentence, Token, Word
@@ -25,6 +26,10 @@ TREEBANK = [
     "ارتفع مستوى+ه في الكتابة و+القراءة .",
     "وجد الولد كتاب+ه في المكتبة .",
 ]
+
+
+def trained_on(*data):
+    return train_segmenter(*data)[0]
 
 
 def gold(line):
@@ -50,7 +55,7 @@ def segment(segmenter, text):
 
 @pytest.fixture(scope="module")
 def segmenter():
-    return Segmenter.train(map(gold, TREEBANK))
+    return trained_on(map(gold, TREEBANK))
 
 
 @pytest.mark.parametrize(
@@ -100,7 +105,7 @@ def test_unseen_words_are_split(segmenter):
 
 def test_hamza_is_restored_as_in_the_treebank(segmenter):
     assert segment(segmenter, "واكد") == "و+أكد"
-    restoring = Segmenter.train([Sentence([Word("اكد", [Token("أَكَّدَ")])])])
+    restoring = trained_on([Sentence([Word("اكد", [Token("أَكَّدَ")])])])
     assert segment(restoring, "اكد") == "أكد"
 
 
@@ -135,7 +140,7 @@ def test_roles_and_offsets(segmenter):
 
 
 def test_neighbours_choose_the_analysis():
-    trained = Segmenter.train(map(gold, ["سعال و+هم كاذب", "نحن هنا وهم كبير"] * 20))
+    trained = trained_on(map(gold, ["سعال و+هم كاذب", "نحن هنا وهم كبير"] * 20))
     assert segment(trained, "سعال وهم كاذب") == "سعال و+هم كاذب"
     assert segment(trained, "هنا وهم كبير") == "هنا وهم كبير"
 
@@ -152,7 +157,7 @@ def test_threshold_prunes_and_spellings_merge(segmenter):
 
 
 def test_treebank_mode_follows_the_treebank(segmenter):
-    paragraphs = Segmenter.train([gold(" ".join(TREEBANK))])
+    paragraphs = trained_on([gold(" ".join(TREEBANK))])
     assert len(segmenter.split("جاء زيد. ذهب عمرو.", 0, "treebank")) == 2
     assert len(paragraphs.split("جاء زيد. ذهب عمرو.", 0, "treebank")) == 1
 
@@ -166,19 +171,19 @@ def test_treebank_mode_parts_times_if_the_treebank_does(segmenter):
 
     sentence = gold("وصل 8 : 15")
     sentence.words[1].space_after = sentence.words[2].space_after = False
-    parting = Segmenter.from_section(Segmenter.train([sentence]).to_section())
+    parting = Segmenter.from_section(trained_on([sentence]).to_section())
     assert spans(parting, "treebank") == [(7, 9, False), (9, 10, False), (10, 12, False)]
     assert spans(parting, "sentences") == spans(segmenter, "treebank") == [(7, 12, False)]
 
 
 def test_training_is_repeatable_and_survives_storage(segmenter):
-    again = Segmenter.from_section(Segmenter.train(map(gold, TREEBANK)).to_section())
+    again = Segmenter.from_section(trained_on(map(gold, TREEBANK)).to_section())
     (sentence,) = segmenter.split("وبيتها لكتابهم بسرعته", 0, "line")
     assert again.lattice(sentence) == segmenter.lattice(sentence)
 
 
 def test_a_treebank_without_arabic_still_trains():
-    assert segment(Segmenter.train([gold("no Arabic here")]), "a b") == "a b"
+    assert segment(trained_on([gold("no Arabic here")]), "a b") == "a b"
 
 
 @pytest.mark.parametrize("row", ["", "x", "x y", ">x 1"])

@@ -36,6 +36,10 @@ TREEBANK = [
 UNPRUNED = LatticeOptions(threshold=None)
 
 
+def trained_on(*data):
+    return train_segmenter(*data)[0]
+
+
 def gold(line):
     words = []
     for marked in line.split():
@@ -70,7 +74,7 @@ def labels(arcs):
 
 @pytest.fixture(scope="module")
 def segmenter():
-    return Segmenter.train(map(gold, TREEBANK))
+    return trained_on(map(gold, TREEBANK))
 
 
 def test_context_decides_tags_and_features(segmenter):
@@ -156,7 +160,7 @@ def test_training_learns_how_to_read_an_analyzer():
         [[Analysis((form,), 0, (Reading((wrong[tag],)),))]]
         for form, tag in zip(forms, tags, strict=True)
     ]
-    trained = Segmenter.train(sentences[:260], given[:260])
+    trained = trained_on(sentences[:260], given[:260])
     found = [trained.lattice(*pair).arcs[0].upos for pair in zip(sentences, given, strict=True)]
     assert np.mean(np.array(found[260:]) == tags[260:]) > 0.8
 
@@ -212,7 +216,7 @@ def test_rare_labels_give_way_to_the_nearest():
 @pytest.mark.parametrize("name", ["patb/with-vowel", "catib.conllx", "spmrl.ptb"])
 def test_other_treebanks_teach_their_own_tags(name):
     sentences = read_treebank([FIXTURES / name]).sentences
-    trained = Segmenter.train(sentences * 5)
+    trained = trained_on(sentences * 5)
     for sentence in sentences:
         arcs = trained.tag(Lattice.from_sentence(sentence)).arcs
         assert [arc.xpos for arc in arcs] == [token.xpos for token in sentence.tokens]
