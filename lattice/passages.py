@@ -46,6 +46,10 @@ class WrapSettings(NamedTuple):
     # So is a line of few columns, which is full only in bytes or with its vowels.
     few_columns: int = 35
     narrow: float = -4
+    # `fold` and flowed mail leave a space at each break. If this share of enough full lines have
+    # one, a line without it ends its paragraph.
+    spaced_share: float = 0.85
+    enough_lines: int = 6
     # Characters. A longer passage ends at a full stop, and at ten times this anywhere.
     longest: int = 100_000
 
@@ -85,6 +89,7 @@ class _Line(NamedTuple):
     vote: float  # if it is full; none at the end of a sentence, or before a blank line or an item
     punctuation: float  # the votes, if no line around has better
     rhymes: bool  # with one of the two lines before
+    is_spaced: bool  # at its end
 
 
 def read_passages(
@@ -156,18 +161,22 @@ def _is_wrapped(line: _Line, behind: deque[_Line], ahead: deque[_Line], unit: in
                 witnesses.append(other)
             else:
                 is_elsewhere = True
-    near, rhymes = SETTINGS.near_share * width, -1.0
+    near, rhymes, spaces = SETTINGS.near_share * width, -1.0, []
     for other in witnesses:
         if not other.vote:
             continue
         if other.reaches[unit] > width:
             votes += other.vote
+            spaces.append(other.is_spaced)
         elif other.widths[unit] > near:
             votes += SETTINGS.near
         else:
             votes += SETTINGS.short
             continue
         rhymes += other.rhymes - SETTINGS.chance_rhymes
+    least_spaced = max(SETTINGS.spaced_share * (len(spaces) - 1), SETTINGS.enough_lines)
+    if not line.is_spaced and sum(spaces) >= least_spaced:
+        return False
     votes += SETTINGS.rhyme * max(rhymes, 0) + max([each.punctuation for each in witnesses])
     return votes >= SETTINGS.least_votes
 
@@ -177,17 +186,17 @@ def _measured(texts: Iterable[str]) -> Iterator[_Line]:
     for text, following in pairwise(chain(texts, [""])):
         body = text.lstrip("\ufeff").rstrip()
         if len(body) > 3 * SETTINGS.widest and " " in body:
-            yield _Line(text, body[:20], (len(body),) * 3, (0, 0, 0), 0, 0, False)
+            yield _Line(text, body[:20], (len(body),) * 3, (0, 0, 0), 0, 0, False, False)
             continue
         bare = _NO_WIDTH.sub("", body).strip()
         widths = _widths(body) if bare else (0, 0, 0)
-        words = following.split(None, 3)
+        words = following.split(None, 1)
         reaches, vote = [0, 0, 0], 0.0
         if bare and words and _NO_WIDTH.sub("", words[0]):
             # `fold` needs room for the space after the word too.
             reaches = [a + b + 2 for a, b in zip(widths, _widths(words[0]), strict=True)]
             if not (_is_closed(bare) or _ITEM.match(following)):
-                vote = 1 + SETTINGS.cohesion * _hang_together(bare, words)
+                vote = 1 + SETTINGS.cohesion * _hang_together(bare, following.strip())
         ending = _RHYME.search(bare[-5:])
         rhymes = ending is not None and ending[1] != "ة" and ending[1] in endings and vote <= 1
         endings.append(ending and ending[1])
@@ -195,19 +204,22 @@ def _measured(texts: Iterable[str]) -> Iterator[_Line]:
             widths = (1, 1, 1)  # A long address cannot be wrapped, so it says nothing of the width.
         stopless = SETTINGS.only_commas if "،" in bare or "," in bare else SETTINGS.unpunctuated
         punctuation = 0 if _STOP.search(bare) else stopless
-        yield _Line(text, bare, widths, tuple(reaches), vote, punctuation, rhymes)
+        is_spaced = text.rstrip("\r\n").endswith((" ", "\t"))
+        yield _Line(text, bare, widths, tuple(reaches), vote, punctuation, rhymes, is_spaced)
 
 
 def _is_closed(line: str) -> bool:
     return line.rstrip(_CLOSERS).endswith(_FINAL_MARKS)
 
 
-def _hang_together(line: str, following: list[str]) -> bool:
-    return (
-        normalize_alif(line.rpartition(" ")[2]) in _DANGLING
-        or normalize_alif(following[0]) in _CONTINUING
-        or _RUNNING.search(line) is not None
-    )
+def _hang_together(line: str, following: str) -> bool:
+    """Whether two lines read as parts of one sentence, and not as a title and its story."""
+    first, *others = following.split(None, 3)
+    if normalize_alif(first) in _CONTINUING or _RUNNING.search(line):
+        return True
+    if following.endswith(".") and ("،" in line or len(others) < 3):
+        return True
+    return normalize_alif(line.rpartition(" ")[2]) in _DANGLING
 
 
 def _widths(text: str) -> tuple[int, int, int]:

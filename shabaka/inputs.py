@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from io import StringIO
 from itertools import count, islice, tee
 
@@ -82,9 +83,8 @@ class Reader:
 
     def _text(self, lines: Iterator[str], name: str, document: Document) -> Iterator[Passage]:
         is_new, lines = document.id is not None, self._watched(lines, name)
-        for text, offset, line in read_passages(
-            lines, self.parser.options.split, self.parser.script
-        ):
+        passages = read_passages(lines, self.parser.options.split, self.parser.script)
+        for text, offset, line in passages:
             passage = Passage(document, text, offset, Place(name, line), is_first=False)
             if is_new and self._has_words(passage):
                 passage, is_new = passage._replace(is_first=True), False
@@ -109,15 +109,12 @@ class Reader:
 
     def _tokens(self, path: str, document: Document) -> Iterator[Input]:
         lines, copies = tee(read_lines(path, self.encoding))
-        forms = (
-            (_TAG.sub("", line) for line in copies)
-            if self.parser.parts.request.given_tags
-            else copies
-        )
+        has_tags = self.parser.parts.request.given_tags
+        forms = map(partial(_TAG.sub, ""), copies) if has_tags else copies
         spell, checked = speller(self._watched(forms, file_name(path)), self.parser.script, False)
         for _, (number, line) in zip(checked, number_lines(lines), strict=True):
             place = Place(file_name(path), number)
-            if self.parser.parts.request.given_tags:
+            if has_tags:
                 sentence = _tagged(line, spell, place)
             else:
                 sentence = sentence_from_marked(split_tokens(spell(line)))

@@ -105,6 +105,25 @@ def test_other_lines_stay_apart(kind):
     assert [each.text for each in read_passages(lines)] == lines
 
 
+@pytest.mark.parametrize("tail", ["مطلع العام المقبل.", "الذي يلي صدور الموازنة العامة للدولة."])
+def test_a_lone_sentence_on_two_lines(tail):
+    line = "أعلنت وزارة النقل صباح اليوم أن العمل في الخط الجديد سيبدأ فعلا"
+    assert sentences(f"{line}\n{tail}") == [f"{line} {tail}"]
+
+
+def test_a_full_headline_stays_apart_in_folded_text():
+    paragraphs = [APART["headlines"][0], *PARAGRAPHS]
+    assert sentences(
+        "\n".join(line for each in paragraphs for line in fold(each, 70))
+    ) == sentences("\n".join(paragraphs))
+
+
+def test_bad_input_costs_no_line_before_it(run, arabic_model):
+    data = "\n".join(APART["headlines"]).encode() + b"\n\xff\n"
+    result = run("parse", "--model", arabic_model, "--to", "json", stdin=data, status=2)
+    assert [each["text"] for each in records(result)] == APART["headlines"]
+
+
 def test_the_items_of_a_wrapped_list_stay_apart():
     items = [f"{n}- {each[:-1].replace('.', '،')}" for n, each in enumerate(PARAGRAPHS, 1)]
     for width in range(60, 131):
@@ -149,6 +168,7 @@ def test_a_blank_line_has_a_number_and_no_sentence():
         "Dr. Ahmed Ali, MSc, PhD",
         "this is plain English, and Alan is its author",
         "src bin tmp usr pkg\nls pwd rm mv",
+        "El Dorado",
         "HTTP FTP DNS GPS",
         "".join(f"IMG_{n}.jpg dsc{n}.png myApp.js\n" for n in range(60)) + "هاتف Samsung",
         "ktb Alwld Aldrs\nكتب الولد الدرس",

@@ -45,7 +45,7 @@ _ADDRESS = (
 )
 _TEXT_PIECE = re.compile(rf"({_ADDRESS})|(?:[\w'|<>&{{}}*$~`]|(?<=\d)[.,](?=\d))+|[,;?]")
 # What abbreviations and commands lack, though they too may have no vowels.
-_ARABIC_SHAPE = re.compile(r"^Al|[a-z][AYE~]|[<>{|}&*$'][A-Za-z]{2}|^E[a-z]")
+_ARABIC_SHAPE = re.compile(r"^Al|[a-z][AYE~]|[<>{|}&*$'][A-Za-z]{2}")
 _SPELLED_WORD = re.compile(r"[A-Za-z'|<>&{}*$~`+]+")
 
 

@@ -43,7 +43,7 @@ threads_option = click.option(
 script_option = click.option(
     "--script",
     type=click.Choice(Script, case_sensitive=False),
-    help="The script of the input, where it is not detected rightly.",
+    help="The script of the input. Raw text is read as Buckwalter only if this says so.",
 )
 language_option = click.option(
     "--language",
