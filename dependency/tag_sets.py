@@ -6,7 +6,8 @@ from collections.abc import Callable
 from functools import cache
 
 from shabaka.storage.files import data_file
-from shabaka.treebank.arabic import from_buckwalter, normalize_alif, to_buckwalter
+from shabaka.treebank.arabic import from_buckwalter, to_buckwalter
+from shabaka.treebank.forms import fold_alifs
 from shabaka.treebank.morphology import ADJECTIVES, NA, NOUNS, Morphology
 from shabaka.treebank.sentence import Role
 from shabaka.treebank.tags import reduce_tag, stem_tag
@@ -76,7 +77,7 @@ def core12_extended(token: Morphology) -> str:
 
 def catib_extended(token: Morphology) -> str:
     """The CATiB tag, split by what the spelling shows."""
-    tag, form = token.catib, _plain(token.form)
+    tag, form = token.catib, fold_alifs(token.form)
     if tag == "PNX":
         return f"PNX-{_MARKS[form]}" if form in _MARKS else tag
     if tag == "PRT":
@@ -94,15 +95,11 @@ def catib_extended(token: Morphology) -> str:
     return f"{tag}-{to_buckwalter(found[0])}" if (found := _SUFFIX.search(token.form)) else tag
 
 
-def _plain(form: str) -> str:
-    return normalize_alif(form).replace("ى", "ي")
-
-
 @cache
 def _closed_nominals() -> dict[str, str]:
     classes = tomllib.loads(data_file("word_classes.toml").read_text("utf-8"))
     tags = {"noun_prepositions": "NOM-PREP", "personal_pronouns": "NOM-PRON"}
-    return {_plain(form): tag for name, tag in tags.items() for form in classes[name].split()}
+    return {fold_alifs(form): tag for name, tag in tags.items() for form in classes[name].split()}
 
 
 def own_tag(token: Morphology) -> str:

@@ -21,8 +21,8 @@ from shabaka.evaluation.texts import (
     token_offsets,
     without_spaces,
 )
-from shabaka.treebank.alignment import spelling_key
 from shabaka.treebank.arabic import strip_diacritics
+from shabaka.treebank.forms import spelling_key
 
 UNALIGNED = -3
 

@@ -14,10 +14,10 @@ from shabaka.evaluation.counts import Integers, integers, offsets
 from shabaka.evaluation.document import Document
 from shabaka.evaluation.settings import SETTINGS
 from shabaka.evaluation.subsequences import common_subsequence
-from shabaka.treebank.alignment import spelling_key
 from shabaka.treebank.arabic import is_arabic
 from shabaka.treebank.clitics import PRONOUNS, tile
 from shabaka.treebank.errors import InputError, Place
+from shabaka.treebank.forms import spelling_key
 
 # Unicode's class Zs, which the CoNLL 2018 scorer takes out of forms.
 _SPACES = re.compile("[ \xa0\u1680\u2000-\u200a\u202f\u205f\u3000]")

@@ -17,13 +17,12 @@ from shabaka.lattice.given_readings import arcs_like, upos_of
 from shabaka.lattice.graph import distinct_paths
 from shabaka.lattice.lattice import Arc
 from shabaka.lattice.madamira import AnalyzedSentence, is_madamira, read_madamira
-from shabaka.lattice.normalization import clean
 from shabaka.lattice.reading import read_lattices
-from shabaka.treebank.alignment import spelling_key
 from shabaka.treebank.arabic import from_buckwalter, is_arabic
 from shabaka.treebank.errors import InputError, Place, located
 from shabaka.treebank.features import own_features
 from shabaka.treebank.files import FilePath, file_name, first_content, numbered_lines
+from shabaka.treebank.forms import clean, spelling_key
 from shabaka.treebank.sentence import Role, Sentence
 from shabaka.treebank.settings import SETTINGS
 

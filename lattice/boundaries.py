@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from shabaka.lattice.normalization import clean, fold, is_plain
+from shabaka.treebank.forms import clean, fold, is_plain
 from shabaka.treebank.sentence import Word
 
 

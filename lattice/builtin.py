@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from shabaka.lattice.analysis import Analysis
 from shabaka.lattice.lexicon import Lexicon, decode, first_letter, is_split
-from shabaka.lattice.normalization import fold, is_plain
 from shabaka.lattice.rules import GLUED_PARTICLES, QUESTION, apply_rules
+from shabaka.treebank.forms import fold, is_plain
 
 # Longer runs of letters are several words typed without spaces, or no words at all.
 _LONGEST_WORD = 30

@@ -17,9 +17,9 @@ from typing import NamedTuple
 from shabaka.lattice.analysis import Analysis, Reading
 from shabaka.lattice.analyzer_settings import SETTINGS
 from shabaka.lattice.camel_database import Database, Features, load_database
-from shabaka.lattice.normalization import is_plain
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.files import FilePath
+from shabaka.treebank.forms import is_plain
 from shabaka.treebank.tags import nearest_upos
 
 FEATURES = (

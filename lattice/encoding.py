@@ -13,10 +13,10 @@ from shabaka.lattice.analysis import Analysis
 from shabaka.lattice.features import COLUMNS, Describer
 from shabaka.lattice.labels import LabelSet
 from shabaka.lattice.lexicon import Lexicon
-from shabaka.lattice.normalization import fold
 from shabaka.lattice.settings import Settings
 from shabaka.lattice.usage import Usage
 from shabaka.parser_ext import crf
+from shabaka.treebank.forms import fold
 
 
 class Rows(NamedTuple):

@@ -17,10 +17,9 @@ from numpy.typing import NDArray
 from shabaka.lattice.analysis import Analysis
 from shabaka.lattice.lexicon import Lexicon
 from shabaka.lattice.morphology import AFFIXES, ARTICLE
-from shabaka.lattice.normalization import fold, is_plain
 from shabaka.lattice.usage import Usage
 from shabaka.parser_ext import lexicon as attributes
-from shabaka.treebank.forms import model_key
+from shabaka.treebank.forms import fold, is_plain, model_key
 
 # What to believe before training, which is most of what a very small treebank can know.
 PRIORS = {

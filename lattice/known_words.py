@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from shabaka.lattice.analysis import Analysis
 from shabaka.lattice.lexicon import Lexicon, decode
-from shabaka.lattice.normalization import fold, is_plain
 from shabaka.lattice.rules import apply_rules
 from shabaka.lattice.steps import retag
+from shabaka.treebank.forms import fold, is_plain
 
 # PADT tags most names X. The others are UD's, CATiB's and the start of the PATB's.
 _NAME_TAGS = ("X", "PROP", "NNP", "NOUN_PROP")

@@ -18,11 +18,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shabaka.lattice.morphology import shape, template
-from shabaka.lattice.normalization import is_plain
 from shabaka.storage.section import Section, require, unpacking
 from shabaka.treebank.batch import Pairs, Tokens
 from shabaka.treebank.folds import deal_folds
-from shabaka.treebank.forms import clean
+from shabaka.treebank.forms import clean, is_plain
 from shabaka.treebank.sentence import Token
 
 

@@ -13,9 +13,9 @@ import numpy as np
 from shabaka.lattice.analysis import Analysis
 from shabaka.lattice.labels import Label
 from shabaka.lattice.morphology import ARTICLE, shape, stem_key
-from shabaka.lattice.normalization import clean, fold, is_plain
 from shabaka.parser_ext import lexicon as attributes
 from shabaka.storage.section import ModelError, Section, pack_strings, require
+from shabaka.treebank.forms import clean, fold, is_plain
 from shabaka.treebank.sentence import Role, Word
 
 _DAMAGED = "a table of the lexicon is damaged"

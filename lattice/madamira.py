@@ -16,10 +16,10 @@ from shabaka.lattice.madamira_fields import (
     split_by_schemes,
     splits_alike,
 )
-from shabaka.lattice.normalization import clean
 from shabaka.treebank.arabic import is_arabic
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.files import NumberedLines, first_content
+from shabaka.treebank.forms import clean
 from shabaka.treebank.scripts import token_from_buckwalter
 from shabaka.treebank.sentence import Sentence, Token, Word
 from shabaka.treebank.settings import SETTINGS

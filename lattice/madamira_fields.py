@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from shabaka.lattice.analysis import Analysis, Reading
-from shabaka.lattice.normalization import clean
 from shabaka.lattice.rules import apply_rules
 from shabaka.treebank.arabic import from_buckwalter, is_arabic
 from shabaka.treebank.clitics import infer_roles
+from shabaka.treebank.forms import clean
 from shabaka.treebank.sentence import Role
 from shabaka.treebank.tags import nearest_upos, patb_features
 from shabaka.treebank.words import token_from_marked

@@ -12,12 +12,12 @@ from shabaka.lattice.analysis import Analysis, Analyzer
 from shabaka.lattice.analyzer_settings import SETTINGS
 from shabaka.lattice.conventions import HYPHENATED_NUMBER, Conventions, count_words
 from shabaka.lattice.lexicon import Lexicon
-from shabaka.lattice.normalization import clean, is_plain
 from shabaka.lattice.step_names import BOTH, DEFAULT_STEPS, HAMZA_STEPS, STEPS, WASLA_STEPS
 from shabaka.lattice.steps import Learned, Step, respell
 from shabaka.storage.section import Section, require
 from shabaka.treebank.arabic import from_buckwalter
 from shabaka.treebank.errors import InputError
+from shabaka.treebank.forms import clean, is_plain
 from shabaka.treebank.sentence import Sentence, Token, Word
 from shabaka.treebank.settings import LIMITS
 from shabaka.treebank.words import spell

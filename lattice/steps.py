@@ -9,10 +9,10 @@ from shabaka.lattice.analysis import Analysis, Reading
 from shabaka.lattice.conventions import HYPHENATED_NUMBER, Conventions, written_host
 from shabaka.lattice.lexicon import Lexicon
 from shabaka.lattice.morphology import ARTICLE
-from shabaka.lattice.normalization import fold
 from shabaka.lattice.rules import PREPOSITIONS_IN_YA
 from shabaka.treebank.arabic import normalize_alif, strip_diacritics
 from shabaka.treebank.clitics import PRONOUNS
+from shabaka.treebank.forms import fold
 
 # The Penn escapes, and those that the paper reports from the SPMRL release.
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LBR-": "(", "-RBR-": ")"}

@@ -12,12 +12,11 @@ from typing import NamedTuple
 from shabaka.lattice.analysis import Analysis
 from shabaka.lattice.encoding import Rows
 from shabaka.lattice.lattice import Lattices, Prediction
-from shabaka.lattice.normalization import clean, is_plain
 from shabaka.lattice.settings import LEAST_PROBABILITY
 from shabaka.lattice.weighing import CrfWeigher
 from shabaka.treebank.arabic import is_arabic
 from shabaka.treebank.clitics import PARTICLES, PREPOSITIONS, PRONOUNS, infer_roles, join_tokens
-from shabaka.treebank.forms import fixed_tags
+from shabaka.treebank.forms import clean, fixed_tags, is_plain
 from shabaka.treebank.sentence import Role
 
 # These pronouns are more often words of their own.

@@ -18,7 +18,6 @@ from shabaka.lattice.encoding import RowEncoder, Rows
 from shabaka.lattice.labels import Label, LabelSet
 from shabaka.lattice.lattice import Lattice
 from shabaka.lattice.lexicon import Lexicon, Observation
-from shabaka.lattice.normalization import clean
 from shabaka.lattice.segmenter import Habits, Segmenter
 from shabaka.lattice.sentences import run_on_share
 from shabaka.lattice.settings import SETTINGS, Settings
@@ -31,7 +30,7 @@ from shabaka.lattice.word_types import Given
 from shabaka.parser_ext import crf
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.folds import deal_folds
-from shabaka.treebank.forms import fixed_tags
+from shabaka.treebank.forms import clean, fixed_tags
 from shabaka.treebank.sentence import Sentence, Word
 
 

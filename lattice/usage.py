@@ -14,11 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shabaka.lattice.morphology import ARTICLE
-from shabaka.lattice.normalization import fold
 from shabaka.lattice.settings import SETTINGS, Settings
 from shabaka.parser_ext.lexicon import USAGE_FIELDS
 from shabaka.storage.section import Section
 from shabaka.treebank.arabic import strip_diacritics
+from shabaka.treebank.forms import fold
 
 _WORD = re.compile(r"[^\W\d]+|\d+|\S")
 

@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from shabaka.lattice.encoding import RowEncoder, Rows
 from shabaka.lattice.labels import LabelSet
 from shabaka.lattice.lexicon import Lexicon, clitic_key, encode
-from shabaka.lattice.normalization import fold
 from shabaka.lattice.settings import Settings
 from shabaka.lattice.word_types import Analyses, WordType
 from shabaka.parser_ext import crf
 from shabaka.treebank.batch import Ints
+from shabaka.treebank.forms import fold
 
 
 @dataclass(slots=True)

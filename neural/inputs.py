@@ -13,24 +13,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shabaka.lattice.lattice import Arc, Lattices, Prediction
-from shabaka.lattice.normalization import fold
 from shabaka.lattice.usage import checksum
 from shabaka.neural.settings import EncoderSettings
 from shabaka.storage.section import Section, pack_strings
-from shabaka.treebank.forms import model_key
+from shabaka.treebank.forms import model_key, token_key
 
 # A token's columns: rows of the table of forms, of vectors, and of tags. Row 0 is nothing.
 COLUMNS = FORMS, VECTOR, TAGS = slice(0, 11), slice(11, 12), slice(12, 24)
 WIDTH = TAGS.stop
 _ENDS = ("start", "end")
 _CACHED_FORMS = 30_000
-_DIGIT = re.compile(r"\d")
 _STEM_LETTER = re.compile("[^اويةتمنء]")
-
-
-def token_key(form: str) -> str:
-    """Spellings that writers confuse fall together, and so do numbers of one shape."""
-    return _DIGIT.sub("0", fold(model_key(form)).lower())
 
 
 def _pieces(form: str, key: str) -> list[str]:

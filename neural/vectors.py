@@ -12,8 +12,8 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from shabaka.neural.inputs import token_key
 from shabaka.neural.settings import VectorSettings
+from shabaka.treebank.forms import token_key
 
 _WORD = regex.compile(r"[\p{L}\p{M}]+|\d+|\S")
 

@@ -4,7 +4,7 @@ import base64
 import zlib
 from collections.abc import Iterable
 
-from shabaka.treebank.alignment import spelling_key
+from shabaka.treebank.forms import spelling_key
 from shabaka.treebank.sentence import Sentence
 
 # Shorter sentences, such as datelines, recur by chance.

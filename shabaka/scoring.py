@@ -247,8 +247,8 @@ def _vocabulary(
     if options.model is None and gold.script is Script.OTHER:
         return None
     from shabaka.grammar.word_features import HINT_MARK  # These are slow to import.
-    from shabaka.lattice.normalization import clean, fold
     from shabaka.model import Model
+    from shabaka.treebank.forms import clean, fold
 
     model = Model.load(options.model)
     if not model.has_grammar:

@@ -12,13 +12,13 @@ import numpy as np
 from shabaka.evaluation.counts import offsets
 from shabaka.evaluation.document import BLANK, Document
 from shabaka.evaluation.parameters import OUTER_LABELS
-from shabaka.treebank.alignment import spelling_key
 from shabaka.treebank.brackets import rooted
 from shabaka.treebank.conll import format_pairs
 from shabaka.treebank.conllx import is_conllx
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.features import camel_features
 from shabaka.treebank.files import FilePath, file_name
+from shabaka.treebank.forms import spelling_key
 from shabaka.treebank.reading import (
     Kind,
     ParsedFile,

@@ -4,7 +4,7 @@ import zlib
 
 from shabaka.lattice.features import PRIORS, TRIGRAMS
 from shabaka.lattice.lexicon import decode
-from shabaka.lattice.normalization import fold, is_plain
+from shabaka.treebank.forms import fold, is_plain
 
 SUFFIXES = "يتين يتان يات يون يين تين تان ية يا ات ون ين ان وا نا تا تي تم اء ة ي ى ا ت و ن"
 PREFIXES = "است يست تست نست مست يت تت نت مت ان ين ا ي ت ن م"

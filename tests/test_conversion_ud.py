@@ -10,11 +10,11 @@ from collections import Counter, defaultdict
 import pytest
 
 from shabaka.grammar.conversion import brackets_to_catib, catib_to_brackets, tree_arcs, ud_to_catib
-from shabaka.grammar.conversion.catib import spelling_key
 from shabaka.grammar.conversion.nodes import crossing_arcs, dependency_nodes
 from shabaka.treebank.arabic import from_buckwalter, to_buckwalter
 from shabaka.treebank.brackets import parse_tree
 from shabaka.treebank.errors import InputError
+from shabaka.treebank.forms import word_list_key
 from shabaka.treebank.reading import read_treebank
 from shabaka.treebank.sentence import Role, Sentence, Token, Word
 from shabaka.treebank.tags import CATIB_RELATIONS, CATIB_TAGS
@@ -356,7 +356,7 @@ def usual_behaviour(sentences):
         for node in dependency_nodes(sentence)[1:]:
             complement = [child.relation for child in node.dependents("OBJ", "IDF", "PRD")][:1]
             behaviour = node.token.xpos, *complement, node.relation, node.head.index < node.index
-            counts[spelling_key(node.token.form)][behaviour] += 1
+            counts[word_list_key(node.token.form)][behaviour] += 1
     return {form: max(counter, key=counter.get) for form, counter in counts.items()}
 
 
@@ -366,7 +366,7 @@ def test_function_words_behave_as_in_arpot(treebanks):
         "w >w vm fy mn ElY <lY En b l HtY mE byn bEd qbl End Hwl tHt fwq mvl Hyv "
         "lm ln qd lqd swf hl lA Al*y Alty h*A"
     )
-    keys = [spelling_key(from_buckwalter(word)) for word in words.split()]
+    keys = [word_list_key(from_buckwalter(word)) for word in words.split()]
     assert {key: ours[key] for key in keys} == {key: theirs[key] for key in keys}
     # Verse puts its conditions first, and newswire mostly has dwn after a preposition.
     for key in map(from_buckwalter, ["A*A", "lw", "dwn"]):

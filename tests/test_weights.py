@@ -12,7 +12,6 @@ from plain_attributes import usage_of
 
 from shabaka.lattice.analysis import Analysis, Reading
 from shabaka.lattice.lattice import Arc, Lattice, words_on_path
-from shabaka.lattice.normalization import clean, fold
 from shabaka.lattice.segmenter import Segmenter
 from shabaka.lattice.settings import LatticeOptions, Settings
 from shabaka.lattice.training import train_segmenter
@@ -22,6 +21,7 @@ from shabaka.treebank.arabic import normalize_alif
 from shabaka.treebank.clitics import infer_roles, join_tokens
 from shabaka.treebank.conllu import read_conllu
 from shabaka.treebank.errors import InputError
+from shabaka.treebank.forms import clean, fold
 from shabaka.treebank.reading import read_treebank
 from shabaka.treebank.sentence import Sentence, Token, Word
 

@@ -5,20 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from shabaka.treebank.arabic import DIRECTION_MARKS, is_arabic, strip_diacritics
+from shabaka.treebank.arabic import is_arabic, strip_diacritics
 from shabaka.treebank.clitics import PRONOUNS, join_tokens, tile
 from shabaka.treebank.errors import InputError, Place, raise_or_skip
+from shabaka.treebank.forms import INVISIBLE, spelling_key
 from shabaka.treebank.sentence import Sentence, Token, Word
 from shabaka.treebank.settings import LIMITS, SETTINGS
 from shabaka.treebank.words import assign_roles, set_offsets
 
-_INVISIBLE = f"{DIRECTION_MARKS}\u200b-\u200d"
-_GAP = re.compile(rf"[\s{_INVISIBLE}]*")
+_GAP = re.compile(rf"[\s{INVISIBLE}]*")
 _CHUNK = re.compile(r"\S*")
-_IGNORED = re.compile(f"[{_INVISIBLE}]")
-# Spellings that differ between a text and its treebank.
-_FOLD = str.maketrans("أإآٱىةؤئ،؛؟٪٫«»“”–—ـ_", 'اااايهءء,;?%,""""----')
-_FOLD |= str.maketrans("٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹０１２３４５６７８９", "0123456789" * 3)
 
 
 class Aligner:
@@ -89,11 +85,6 @@ def align_sentences(
         for word in aligned.words:
             assign_roles(word.tokens)
         yield replace(sentence, words=aligned.words, text=aligned.text)
-
-
-def spelling_key(text: str) -> str:
-    """The text without the distinctions in which a treebank may depart from its source."""
-    return _IGNORED.sub("", strip_diacritics(text)).translate(_FOLD)
 
 
 def _match_word(chunk: str, forms: Sequence[str]) -> tuple[int, int]:

@@ -1,14 +1,30 @@
-"""From a token as it was typed to what the models see of it."""
+"""From a token as it was typed to the keys under which its spellings fall together.
+
+Saved models are indexed by `fold`, `model_key` and `token_key`, and recognize their training
+sentences by `spelling_key`, so none of these may change its values.
+"""
 
 import re
 import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-from shabaka.treebank.arabic import is_arabic, strip_diacritics, without_direction_marks
+from shabaka.treebank.arabic import (
+    DIRECTION_MARKS,
+    is_arabic,
+    normalize_alif,
+    strip_diacritics,
+    without_direction_marks,
+)
 from shabaka.treebank.settings import LIMITS
 
 _PLAIN = re.compile(f"[\u0621-\u063a\u0641-\u064a]{{1,{LIMITS.word_length}}}")
+INVISIBLE = f"{DIRECTION_MARKS}\u200b-\u200d"
+_IGNORED = re.compile(f"[{INVISIBLE}]")
+# Besides the alifs, the spellings that differ between a text and its treebank.
+_VARIANTS = str.maketrans("ةؤئ،؛؟٪٫«»“”–—ـ_", 'هءء,;?%,""""----')
+_VARIANTS |= str.maketrans("٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹０１２３４５６７８９", "0123456789" * 3)
+_DIGIT = re.compile(r"\d")
 _DIGIT_OR_SIGN = re.compile(r"[^\D0-9]|[٪٫٬]")
 _NUMBER_SIGNS = {"٪": "%", "٫": ".", "٬": ","}
 
@@ -55,6 +71,36 @@ def clean(word: str) -> str:
     visible = without_direction_marks(word) or word
     # Normalization takes quadratic time on a run of marks.
     return visible if len(visible) > LIMITS.word_length else unicodedata.normalize("NFC", visible)
+
+
+def is_plain(form: str) -> bool:
+    """Whether a clean form is all letters of the Arabic script."""
+    return form.isalpha() and is_arabic(form)
+
+
+def fold_alifs(form: str) -> str:
+    """Every alif bare, and alif maqsura as ya: what writers most often leave unmarked."""
+    return normalize_alif(form).replace("ى", "ي")
+
+
+def fold(form: str) -> str:
+    """The lexicon's key for a clean form: the seats of hamza fall together too."""
+    return fold_alifs(form).replace("ؤ", "ئ")
+
+
+def word_list_key(form: str) -> str:
+    """What the rules of conversion look up, with or without diacritics."""
+    return fold_alifs(strip_diacritics(form))
+
+
+def spelling_key(text: str) -> str:
+    """The text without the distinctions in which a treebank may depart from its source."""
+    return _IGNORED.sub("", word_list_key(text)).translate(_VARIANTS)
+
+
+def token_key(form: str) -> str:
+    """What an encoder sees of a token: capitals fall away too, and numbers keep only a shape."""
+    return _DIGIT.sub("0", fold(model_key(form)).lower())
 
 
 def model_key(form: str) -> str:

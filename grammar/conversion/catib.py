@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 
 from shabaka.storage.files import data_file
-from shabaka.treebank.arabic import normalize_alif, strip_diacritics
+from shabaka.treebank.forms import word_list_key
 from shabaka.treebank.sentence import Role
 from shabaka.treebank.tags import FOREIGN
 
@@ -22,17 +22,12 @@ CACHE_SIZE = 1 << 13
 RESTORED_HOSTS = {"علي": "على", "إلي": "إلى", "الي": "الى", "لدي": "لدى"}
 
 
-def spelling_key(form: str) -> str:
-    """The form without the distinctions that writers often leave out."""
-    return normalize_alif(strip_diacritics(form)).replace("ى", "ي")
-
-
 @cache
 def classes_by_key(file: str) -> dict[str, frozenset[str]]:
     """For each spelling key in a file of word lists, the names of the lists that hold it."""
     classes: dict[str, frozenset[str]] = {}
     for name, words in tomllib.loads(data_file(file).read_text("utf-8")).items():
-        for key in map(spelling_key, words.split()):
+        for key in map(word_list_key, words.split()):
             classes[key] = classes.get(key, frozenset()) | {name}
     return classes
 
@@ -40,12 +35,12 @@ def classes_by_key(file: str) -> dict[str, frozenset[str]]:
 @lru_cache(CACHE_SIZE)
 def word_classes(form: str) -> frozenset[str]:
     """The names of the lists in word_classes.toml that hold the form."""
-    return classes_by_key("word_classes.toml").get(spelling_key(form), frozenset())
+    return classes_by_key("word_classes.toml").get(word_list_key(form), frozenset())
 
 
 def has_article(form: str) -> bool:
     # "Thousand" and "God" only seem to have it.
-    key = spelling_key(form)
+    key = word_list_key(form)
     is_exception = key == "الله" or "large_numbers" in word_classes(form)
     return len(key) > 3 and key.startswith("ال") and form[0] in "اٱ" and not is_exception
 

@@ -15,7 +15,6 @@ from shabaka.grammar.conversion.catib import (
     VERBS,
     has_article,
     respell_hosts,
-    spelling_key,
 )
 from shabaka.grammar.conversion.nodes import (
     Node,
@@ -36,6 +35,7 @@ from shabaka.grammar.conversion.ud_repairs import (
     regularize,
 )
 from shabaka.grammar.conversion.ud_tags import catib_tag
+from shabaka.treebank.forms import word_list_key
 from shabaka.treebank.sentence import Sentence
 
 
@@ -202,7 +202,7 @@ def _join_like_conjuncts(openers: dict[Node, list[Node]]) -> None:
             continue
         earlier = [o for o in openers.get(outer.head, []) if not is_conjunction(o)]
         same = [
-            o for o in earlier if spelling_key(o.token.form) == spelling_key(repeated.token.form)
+            o for o in earlier if word_list_key(o.token.form) == word_list_key(repeated.token.form)
         ]
         if _is_preposition(repeated) or is_relative(repeated):
             same += [o for o in earlier if _is_preposition(o) == _is_preposition(repeated)]

@@ -8,14 +8,14 @@ from shabaka.grammar.conversion.catib import (
     PROP,
     classes_by_key,
     has_article,
-    spelling_key,
 )
 from shabaka.grammar.conversion.nodes import Node
+from shabaka.treebank.forms import word_list_key
 
 
 def is_listed(node: Node, *lists: str) -> bool:
     """Whether one of these lists of padt_names.toml holds the word."""
-    classes, key = classes_by_key("padt_names.toml"), spelling_key(node.token.form)
+    classes, key = classes_by_key("padt_names.toml"), word_list_key(node.token.form)
     if "unanalysed_nouns" in lists and "unanalysed_nouns" in classes.get(
         key.removeprefix("ال"), ()
     ):

@@ -19,13 +19,13 @@ from shabaka.grammar.conversion.catib import (
     TPC,
     VERBS,
     has_article,
-    spelling_key,
     takes_tamyiz,
     word_classes,
 )
 from shabaka.grammar.conversion.nodes import Node
 from shabaka.grammar.conversion.ud_repairs import SUBJECTS, is_inna, is_relative
 from shabaka.grammar.conversion.ud_tags import PRONOUN_CLASSES
+from shabaka.treebank.forms import word_list_key
 from shabaka.treebank.sentence import Role
 
 _COMPLEMENTS = ("obj", "iobj", "ccomp", "xcomp")
@@ -129,7 +129,7 @@ def _genitive_relation(head: Node, node: Node) -> str | None:
         is_definite = "ال" in head.form[:3] or head.form.startswith("لل")
         is_noun = node.tag in NOMINALS and node.relation in ("nmod", "nummod", "obj", "obl:arg")
         return IDF if is_noun and not is_definite else None
-    is_elative = token.upos == "ADJ" and spelling_key(token.lemma or "").startswith("ا")
+    is_elative = token.upos == "ADJ" and word_list_key(token.lemma or "").startswith("ا")
     return TMZ if is_elative and is_adjacent and _is_specifier(node) else None
 
 

@@ -8,12 +8,12 @@ from shabaka.comparison.segmentations import Segmented
 from shabaka.lattice.analysis import Analysis, Analyzer
 from shabaka.lattice.analysis_files import load_analyses
 from shabaka.lattice.lattice import Arc, Lattice
-from shabaka.lattice.normalization import clean, is_plain
 from shabaka.lattice.segmenter import Segmenter
 from shabaka.lattice.settings import LatticeOptions
 from shabaka.lattice.step_names import LEXICAL_STEPS
 from shabaka.pipeline import Parser
 from shabaka.treebank.files import FilePath
+from shabaka.treebank.forms import clean, is_plain
 from shabaka.treebank.sentence import Sentence, Token
 
 GOLD, PIPELINE, JOINT, ORACLE = "gold tokens", "1-best", "lattice", "oracle path"

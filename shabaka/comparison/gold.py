@@ -8,10 +8,10 @@ from shabaka.conversion import with_brackets, with_catib
 from shabaka.fingerprints import count_recorded
 from shabaka.lattice.conventions import Conventions, count_words
 from shabaka.lattice.lexicon import Lexicon, clitic_key, decode
-from shabaka.lattice.normalization import fold
 from shabaka.lattice.normalizer import Normalization
 from shabaka.model import Model, Scheme
 from shabaka.treebank.errors import InputError, Place
+from shabaka.treebank.forms import fold
 from shabaka.treebank.reading import Kind, Treebank
 from shabaka.treebank.sentence import Sentence
 from shabaka.treebank.words import sentence_from_words

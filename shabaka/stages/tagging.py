@@ -17,7 +17,6 @@ from shabaka.lattice.analysis import Analyzer, Reading
 from shabaka.lattice.given_readings import described
 from shabaka.lattice.lattice import Lattice, Lattices, Prediction
 from shabaka.lattice.lemmas import Lemmatizer
-from shabaka.lattice.normalization import clean, fold
 from shabaka.lattice.normalizer import Normalization
 from shabaka.model import Scheme
 from shabaka.neural.examples import Tag
@@ -25,7 +24,7 @@ from shabaka.neural.heads import Heads
 from shabaka.stages.stage import ParsingBatch
 from shabaka.treebank.batch import Pairs, Tokens
 from shabaka.treebank.errors import InputError
-from shabaka.treebank.forms import fixed_tags
+from shabaka.treebank.forms import clean, fixed_tags, fold
 from shabaka.treebank.morphology import morphology
 from shabaka.treebank.tags import CATIB_TAGS
 from shabaka.treebank.tree import Tree
