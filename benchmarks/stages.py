@@ -13,9 +13,9 @@ import numpy as np
 from tabulate import tabulate
 
 from shabaka import evidence
-from shabaka.comparison.gold import gold_sentences
 from shabaka.confidence import ATTACHMENT, SEGMENTATION
 from shabaka.evaluation.scoring import Scores, ScoringOptions, score
+from shabaka.experiments.comparison.gold import gold_sentences
 from shabaka.model import Model, Scheme
 from shabaka.pipeline import Options, Parser
 from shabaka.treebank.arabic import normalize_alif

@@ -29,8 +29,8 @@ __all__ = [
 _MODULES = {
     "Analysis": "lattice.analysis",
     "Analyzer": "lattice.analysis",
-    "Comparison": "comparison",
-    "Evaluation": "score_tables",
+    "Comparison": "experiments.comparison.results",
+    "Evaluation": "experiments.scoring.results",
     "InputError": "treebank.errors",
     "Model": "model",
     "ModelError": "storage.section",
@@ -41,8 +41,8 @@ _MODULES = {
     "Request": "grammar.decoding",
     "Token": "treebank.sentence",
     "Tree": "treebank.tree",
-    "compare": "comparison",
-    "evaluate": "scoring",
+    "compare": "experiments.comparison.experiment",
+    "evaluate": "experiments.scoring.experiment",
     "load": "pipeline",
     "train": "trainers",
     "train_dependencies": "trainers",
@@ -50,14 +50,15 @@ _MODULES = {
 }
 
 if TYPE_CHECKING:
-    from shabaka.comparison import Comparison, compare
+    from shabaka.experiments.comparison.experiment import compare
+    from shabaka.experiments.comparison.results import Comparison
+    from shabaka.experiments.scoring.experiment import evaluate
+    from shabaka.experiments.scoring.results import Evaluation
     from shabaka.grammar.decoding import Request
     from shabaka.lattice.analysis import Analysis, Analyzer, Reading
     from shabaka.model import Model
     from shabaka.pipeline import Parser, load
     from shabaka.result import ParsedSentence, ParsedText
-    from shabaka.score_tables import Evaluation
-    from shabaka.scoring import evaluate
     from shabaka.storage.section import ModelError
     from shabaka.trainers import train, train_dependencies, train_grammar
     from shabaka.treebank.errors import InputError

@@ -3,10 +3,10 @@ from importlib.util import find_spec
 
 import pytest
 
-from shabaka import ablation
-from shabaka.ablation_scores import Score
-from shabaka.ablation_tables import _scores
 from shabaka.dependency.attributes import Spec
+from shabaka.experiments.ablation import study as ablation
+from shabaka.experiments.ablation.results import _scores
+from shabaka.experiments.ablation.scores import Score
 
 
 @pytest.fixture

@@ -6,11 +6,11 @@ import pytest
 from browser import rendered
 from udtools.udeval import evaluate, load_conllu_file
 
-from shabaka.comparison import compare
-from shabaka.comparison.conditions import Condition
-from shabaka.comparison.running import run_conditions
-from shabaka.comparison.tables import tables
+from shabaka import compare
 from shabaka.evaluation.scoring import ScoringOptions, score
+from shabaka.experiments.comparison.conditions import Condition
+from shabaka.experiments.comparison.running import run_conditions
+from shabaka.experiments.comparison.tables import tables
 from shabaka.fingerprints import count_recorded, fingerprints
 from shabaka.lattice.analysis import Analysis
 from shabaka.lattice.lattice import Lattice
@@ -206,7 +206,7 @@ def test_conditions_that_share_a_search_are_each_charged_for_it(monkeypatch, mod
         return Condition(form, "pipeline", prepare)
 
     monkeypatch.setattr(parser.chart, "parse", slow_search)
-    monkeypatch.setattr("shabaka.comparison.running.thread_time", lambda: clock[0])
+    monkeypatch.setattr("shabaka.experiments.comparison.running.thread_time", lambda: clock[0])
     conditions = [condition("نام", 1), condition("وصل", 2), condition("نام", 3)]
     runs = run_conditions(parser, conditions, 1, 1, lambda: None)
     assert [outcome.seconds for [outcome] in runs] == [11, 12, 13]

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import shabaka
-from shabaka.scoring import evaluate
+from shabaka.experiments.scoring.experiment import evaluate
 from shabaka.treebank.arabic import strip_diacritics, to_buckwalter
 
 WRONG_HEAD = ("\t4\tcase\t", "\t2\tcase\t")

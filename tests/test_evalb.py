@@ -8,7 +8,7 @@ import pytest
 
 from shabaka.evaluation.brackets import score_brackets
 from shabaka.evaluation.parameters import read_parameters
-from shabaka.scoring import evaluate
+from shabaka.experiments.scoring.experiment import evaluate
 from shabaka.treebank.brackets import parse_tree
 from shabaka.treebank.errors import InputError
 

@@ -8,10 +8,6 @@ from typing import Any, get_args
 
 import click
 
-from shabaka.ablation import Cell, Study, StudyOptions, all_tokens
-from shabaka.ablation_experiments import EXPERIMENTS, Experiments
-from shabaka.ablation_scores import Scorer
-from shabaka.ablation_tables import Results, results_json, results_markdown
 from shabaka.annotation import Condition
 from shabaka.cli import common
 from shabaka.cli.feature_options import analyzer_option, scheme_option
@@ -24,6 +20,10 @@ from shabaka.dependency.settings import (
     ParserSettings,
 )
 from shabaka.dependency.tag_sets import TAG_SETS
+from shabaka.experiments.ablation.plans import EXPERIMENTS, Experiments
+from shabaka.experiments.ablation.results import Results, results_json, results_markdown
+from shabaka.experiments.ablation.scores import Scorer
+from shabaka.experiments.ablation.study import Cell, Study, StudyOptions, all_tokens
 from shabaka.lattice.camel import CamelAnalyzer
 from shabaka.lattice.camel_matching import Matcher
 from shabaka.model import Scheme

@@ -9,7 +9,7 @@ import click
 from tqdm import tqdm
 
 from shabaka.cli import analysis, common
-from shabaka.comparison.experiment import TOP_K, compare
+from shabaka.experiments.comparison.experiment import TOP_K, compare
 from shabaka.grammar.settings import BEAMS
 from shabaka.lattice.settings import LatticeOptions
 from shabaka.model import DependencySource, Scheme

@@ -62,8 +62,11 @@ def command(
     With OTHER, test whether that system differs from SYSTEM. --script, --raw, --documents and
     --skip-malformed are about GOLD.
     """
-    from shabaka.score_tables import comparison_json, comparison_tables  # Slow to import.
-    from shabaka.scoring import EvalOptions, evaluate_systems
+    from shabaka.experiments.scoring.experiment import EvalOptions, evaluate_systems
+    from shabaka.experiments.scoring.results import (  # Slow to import.
+        comparison_json,
+        comparison_tables,
+    )
     from shabaka.treebank.reading import ReadOptions
 
     names = ("encoding", "script", "language", "raw", "documents", "skip_malformed")

@@ -8,9 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from shabaka.comparison.conditions import GOLD, JOINT, PIPELINE, Condition, Kind
-from shabaka.comparison.running import Outcome
-from shabaka.comparison.words import right_words
 from shabaka.evaluation.counts import Counts
 from shabaka.evaluation.evalb import Mismatches
 from shabaka.evaluation.scoring import ScoringOptions, score
@@ -23,6 +20,9 @@ from shabaka.evaluation.significance import (
     mcnemar,
     resampled_f1,
 )
+from shabaka.experiments.comparison.conditions import GOLD, JOINT, PIPELINE, Condition, Kind
+from shabaka.experiments.comparison.running import Outcome
+from shabaka.experiments.comparison.words import right_words
 from shabaka.result import ParsedSentence
 from shabaka.treebank.sentence import Sentence
 
@@ -127,18 +127,20 @@ class Comparison:
 
     def to_latex(self) -> str:
         """The tables, for the booktabs package."""
-        from shabaka.comparison.tables import latex  # It imports this module.
+        from shabaka.experiments.comparison.tables import latex  # It imports this module.
 
         return latex(self)
 
     def to_html(self) -> str:
         """The page of `shabaka compare --report`."""
-        from shabaka.comparison.report import report  # It imports this module, and matplotlib.
+        from shabaka.experiments.comparison.report import (
+            report,  # It imports this module, and matplotlib.
+        )
 
         return report(self)
 
     def __str__(self) -> str:
-        from shabaka.comparison.tables import markdown  # It imports this module.
+        from shabaka.experiments.comparison.tables import markdown  # It imports this module.
 
         return markdown(self)
 

@@ -13,8 +13,7 @@ from shabaka.evaluation.document import Document
 from shabaka.evaluation.parameters import BracketParameters, read_parameters
 from shabaka.evaluation.scoring import Scores, ScoringOptions, score_documents
 from shabaka.evaluation.texts import Tolerance
-from shabaka.score_tables import Evaluation
-from shabaka.scoring_inputs import (
+from shabaka.experiments.scoring.inputs import (
     Scorable,
     Source,
     agree_on_script,
@@ -24,6 +23,7 @@ from shabaka.scoring_inputs import (
     in_one_scheme,
     with_failures,
 )
+from shabaka.experiments.scoring.results import Evaluation
 from shabaka.treebank.arabic import strip_diacritics
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.files import FilePath

@@ -5,9 +5,9 @@ from typing import NamedTuple
 from tabulate import tabulate
 
 from shabaka.audit_tables import MARKDOWN_ESCAPES
-from shabaka.comparison.conditions import PIPELINE
-from shabaka.comparison.results import Comparison, Row
 from shabaka.evaluation.settings import SETTINGS
+from shabaka.experiments.comparison.conditions import PIPELINE
+from shabaka.experiments.comparison.results import Comparison, Row
 
 
 class Table(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
 
-from shabaka.comparison.conditions import Condition
+from shabaka.experiments.comparison.conditions import Condition
 from shabaka.lattice.lattice import Arc, Lattices
 from shabaka.parallel import ordered_map
 from shabaka.pipeline import Parser

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from shabaka.comparison.conditions import JOINT, UNIGRAM_PIPELINE
-from shabaka.comparison.disagreements import disagreements
-from shabaka.comparison.plots import plots
-from shabaka.comparison.results import Comparison
-from shabaka.comparison.tables import Table, summary, tables
+from shabaka.experiments.comparison.conditions import JOINT, UNIGRAM_PIPELINE
+from shabaka.experiments.comparison.disagreements import disagreements
+from shabaka.experiments.comparison.plots import plots
+from shabaka.experiments.comparison.results import Comparison
+from shabaka.experiments.comparison.tables import Table, summary, tables
 from shabaka.pictures import PAGE_END, escape, page_start
 
 _STYLE = """

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from shabaka.comparison.conditions import PIPELINE
-from shabaka.comparison.results import Comparison, Row
+from shabaka.experiments.comparison.conditions import PIPELINE
+from shabaka.experiments.comparison.results import Comparison, Row
 
 # A colour that nothing else has, which becomes the page's own.
 _INK = "#010101"

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from shabaka.comparison.results import Row
-from shabaka.comparison.words import token_places, tokens_by_word
+from shabaka.experiments.comparison.results import Row
+from shabaka.experiments.comparison.words import token_places, tokens_by_word
 from shabaka.pictures import draw_dependencies, draw_tree, escape
 from shabaka.result import ParsedSentence
 from shabaka.treebank.sentence import Sentence

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from shabaka.comparison.segmentations import Segmented
+from shabaka.experiments.comparison.segmentations import Segmented
 from shabaka.lattice.analysis import Analysis, Analyzer
 from shabaka.lattice.analysis_files import load_analyses
 from shabaka.lattice.lattice import Arc, Lattice

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from tabulate import tabulate
 
-from shabaka.ablation import Cell
-from shabaka.ablation_experiments import Row, Table
-from shabaka.ablation_scores import Attribute, Score
 from shabaka.evaluation.agreement import KINDS
 from shabaka.evaluation.attachment_types import TYPES
+from shabaka.experiments.ablation.plans import Row, Table
+from shabaka.experiments.ablation.scores import Attribute, Score
+from shabaka.experiments.ablation.study import Cell
 
 _LEVELS = (0.05, 0.01)
 _SCORES = [f"{given} {name}" for given in ("Gold", "Pred.") for name in ("LAS", "UAS", "LS")]

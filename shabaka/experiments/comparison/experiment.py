@@ -6,13 +6,13 @@ from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
-from shabaka.comparison.conditions import Conditions
-from shabaka.comparison.gold import cautions, conversion_note, gold_sentences
-from shabaka.comparison.results import Comparison, scored_rows
-from shabaka.comparison.running import run_conditions
-from shabaka.comparison.segmentations import read_segmentation
 from shabaka.evaluation.scoring import ScoringOptions
 from shabaka.evaluation.settings import SETTINGS
+from shabaka.experiments.comparison.conditions import Conditions
+from shabaka.experiments.comparison.gold import cautions, conversion_note, gold_sentences
+from shabaka.experiments.comparison.results import Comparison, scored_rows
+from shabaka.experiments.comparison.running import run_conditions
+from shabaka.experiments.comparison.segmentations import read_segmentation
 from shabaka.grammar.settings import SearchSettings
 from shabaka.lattice.analysis import Analyzer
 from shabaka.lattice.settings import LatticeOptions

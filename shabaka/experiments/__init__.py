@@ -1,0 +1,1 @@
+"""What `eval`, `compare` and `ablate` do, and their tables."""

@@ -1,0 +1,1 @@
+"""Which tag sets and features help a dependency parser."""

@@ -1,0 +1,1 @@
+"""A system against a gold standard, in any two formats."""
