@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from shabaka.treebank.sentence import Role
 
@@ -31,6 +31,7 @@ class Analysis(NamedTuple):
         return Role.PROCLITIC if index < self.base else Role.ENCLITIC
 
 
+@runtime_checkable
 class Analyzer(Protocol):
     def analyze(self, word: str) -> Sequence[Analysis]:
         """The analyses of a word that `normalization.clean` gave, best first.

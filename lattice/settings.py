@@ -1,9 +1,9 @@
 """The tuned constants of segmentation."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal
 
-from shabaka.treebank.errors import InputError
+from shabaka.treebank.options import Checked, option
 
 Weights = Literal["contextual", "unigram", "unweighted"]
 
@@ -12,23 +12,17 @@ LEAST_PROBABILITY = 1e-30
 
 
 @dataclass(frozen=True, slots=True)
-class LatticeOptions:
+class LatticeOptions(Checked):
     """How a lattice is weighted and pruned. None turns a kind of pruning off."""
 
-    weights: Weights = "contextual"
-    # The most analyses that a word keeps.
-    top_k: int | None = None
-    # The least posterior of an analysis that is kept. Syntax never chose a weaker rival on PADT,
-    # and each opens cells in the chart; docs/segmentation.md has coverage at other values.
-    threshold: float | None = 0.05
-
-    def __post_init__(self) -> None:
-        if self.weights not in get_args(Weights):
-            raise InputError(f"{self.weights!r} is not one of {', '.join(get_args(Weights))}")
-        if self.top_k is not None and self.top_k < 1:
-            raise InputError(f"a word cannot keep {self.top_k} analyses; give 1 or more")
-        if self.threshold is not None and not 0 <= self.threshold <= 1:
-            raise InputError(f"the threshold {self.threshold} is no probability; give 0 to 1")
+    weights: Weights = option(
+        "contextual", "Weigh an analysis in its context, by its word alone, or not at all."
+    )
+    top_k: int | None = option(None, "Keep this many analyses of a word.", (1, None))
+    # Syntax never chose a weaker rival on PADT, and each opens cells in the chart.
+    threshold: float | None = option(
+        0.05, "Drop analyses below this posterior; 0 keeps all.", (0, 1)
+    )
 
 
 @dataclass(frozen=True, slots=True)

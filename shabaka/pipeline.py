@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from shabaka.lattice.lattice import Lattice
 from shabaka.lattice.passages import read_passages
@@ -20,22 +20,36 @@ from shabaka.stages.parts import Parts
 from shabaka.stages.stage import ParsingBatch, Pipeline, Stage, Stages
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.files import FilePath
+from shabaka.treebank.options import method_takes, takes, values
 from shabaka.treebank.scripts import named_script
 from shabaka.treebank.sentence import Sentence
 from shabaka.treebank.words import sentence_from_marked
 
 
-def load(path: FilePath | None = None, **options: Any) -> Parser:
+@dataclass(frozen=True)
+class _FileAndOptions(Options):
+    path: FilePath | None = None
+
+
+@dataclass(frozen=True)
+class _ModelAndOptions(Options):
+    model: Model
+
+
+@takes(_FileAndOptions)
+def load(options: _FileAndOptions) -> Parser:
     """A parser for the model at `path`, by default the bundled one."""
-    return Parser(Model.load(path), **options)
+    return Parser(Model.load(options.path), **values(options, Options))
 
 
 class Parser(Remade):
     """Safe to share among threads. The keywords are the fields of `Options`."""
 
-    def __init__(self, model: Model, **options: Any) -> None:
-        self.model, self.options = model, Options(**options)
-        self.script = named_script(self.options.script, model.is_arabic)
+    @method_takes(_ModelAndOptions)
+    def __init__(self, options: _ModelAndOptions) -> None:
+        self.model = model = options.model
+        self.options = Options(**values(options, Options))
+        self.script = named_script(options.script, model.is_arabic)
         self.parts = Parts(model, self.options)
 
     @cached_property

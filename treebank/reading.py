@@ -21,6 +21,7 @@ from shabaka.treebank.conllx import is_conllx, sentence_from_conllx
 from shabaka.treebank.documents import find_files
 from shabaka.treebank.errors import InputError, Place, raise_or_skip
 from shabaka.treebank.files import FilePath, file_name, number_lines, numbered_lines, read_lines
+from shabaka.treebank.options import Checked, option
 from shabaka.treebank.schemes import Kind as Kind
 from shabaka.treebank.schemes import require_known_labels, settle_labels
 from shabaka.treebank.scripts import (
@@ -48,25 +49,33 @@ _FOREIGN_LETTER = re.compile("[\u0672-\u06d3\u06d5\u0750-\u077f]")
 
 
 @dataclass(frozen=True, slots=True)
-class ReadOptions:
+class ReadOptions(Checked):
     """How to read a treebank.
 
-    `documents` is a file that lists the documents to read, and `raw` the text that the
-    tokens came from. `script` overrides the detected one. `language` is a code such as
-    "fa"; the forms and tags of any but "ar" are left as they are. With `trees_only`, sentences
-    from bracket files have a tree but no words or text, which saves most of the time.
+    The forms and tags of any `language` but "ar" are left as they are. With `trees_only`,
+    sentences from bracket files have a tree but no words or text, which saves most of the time.
     With `verbatim`, which is for scoring, outer brackets stay as they are written and the
     lines on which a parser failed are listed.
     """
 
-    encoding: str = "utf-8"
-    skip_malformed: bool = False
-    documents: FilePath | None = None
-    raw: FilePath | None = None
-    script: Script | None = None
+    encoding: str = option("utf-8", "The encoding of the input.")
+    skip_malformed: bool = option(False, "Skip and count malformed trees.")
+    documents: FilePath | None = option(
+        None, "Read only the documents that this file lists.", metavar="LIST"
+    )
+    raw: FilePath | None = option(
+        None, "The source text, for a treebank that does not mark its words."
+    )
+    script: Script | None = option(
+        None, "The script of the input. Raw text is read as Buckwalter only if this says so."
+    )
     trees_only: bool = False
     verbatim: bool = False
-    language: str | None = None
+    language: str | None = option(
+        None,
+        "The treebank's language, such as fa, where it is in doubt; ar for any Arabic.",
+        metavar="CODE",
+    )
 
 
 @dataclass(slots=True)

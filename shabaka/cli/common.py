@@ -3,21 +3,73 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import Field, fields
 from functools import partial
-from typing import TYPE_CHECKING
+from os import PathLike
+from typing import Any, TypeVar
 
 import click
 
 from shabaka.lattice.camel_database import database_file
+from shabaka.options import AnalyzerOptions
 from shabaka.storage.files import DATA, writing
 from shabaka.treebank.documents import treebank_files
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.files import FilePath
-from shabaka.treebank.scripts import Script
+from shabaka.treebank.options import alternatives
+from shabaka.treebank.reading import ReadOptions, Treebank, read_treebank
 from shabaka.user_files import Listing, check_output, report_skipped
 
-if TYPE_CHECKING:
-    from shabaka.treebank.reading import ReadOptions, Treebank
+Command = TypeVar("Command", bound=Callable[..., object])
+Value = TypeVar("Value")
+
+
+def options(kind: Any, only: str = "", without: str = "") -> Callable[[Command], Command]:
+    """Adds a dataclass's fields that have help: all, or as these names between spaces say."""
+    names = only.split() or [own.name for own in fields(kind) if own.metadata]
+
+    def decorate(command: Command) -> Command:
+        for name in reversed(names):
+            if name not in without.split():
+                own = kind.__dataclass_fields__[name]
+                command = _click_option(own, *alternatives(kind)[name])(command)
+        return command
+
+    return decorate
+
+
+def _click_option(
+    own: Field[Any], choices: list[str], types: list[Any]
+) -> Callable[[Command], Command]:
+    given, dashed = dict(own.metadata), own.name.replace("_", "-")
+    choices, within = given.pop("choices", choices), given.pop("within")
+    flags, settings = f"--{dashed}", dict[str, Any](default=own.default)
+    if convert := given.pop("convert", None):
+        settings["callback"] = partial(_converted, convert)
+    elif choices:
+        settings["type"] = click.Choice(list(map(str, choices)), case_sensitive=False)
+    elif bool in types:
+        flags += "" if own.default is False else f"/--no-{dashed}"
+        settings["is_flag"] = True
+    elif int in types or float in types:
+        settings["type"] = (click.IntRange if int in types else click.FloatRange)(*within or ())
+    elif PathLike in types:
+        settings["metavar"] = "FILE"
+    return click.option(*given.pop("flags", flags).split(), own.name, **settings | given)
+
+
+def _converted(convert: Callable[[Any], object], _: object, __: object, typed: object) -> object:
+    try:
+        return None if typed is None else convert(typed)
+    except InputError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+def take(kind: Callable[..., Value], given: dict[str, Any], **more: object) -> Value:
+    """A dataclass from a command's options, which lose its fields."""
+    names = given.keys() & vars(kind)["__dataclass_fields__"].keys()
+    return kind(**{name: given.pop(name) for name in names} | more)
+
 
 files_argument = click.argument(
     "files",
@@ -36,53 +88,29 @@ output_option = click.option(
     show_default=False,
     help="Write here, compressed if the suffix says so.",
 )
-encoding_option = click.option("--encoding", default="utf-8", help="The encoding of the input.")
 threads_option = click.option(
     "--threads", type=click.IntRange(1), help="By default one a core, up to 8."
 )
-script_option = click.option(
-    "--script",
-    type=click.Choice(Script, case_sensitive=False),
-    help="The script of the input. Raw text is read as Buckwalter only if this says so.",
-)
-language_option = click.option(
-    "--language",
-    metavar="CODE",
-    help="The treebank's language, such as fa, where it is in doubt; ar for any Arabic.",
-)
-split_option = click.option(
-    "--split",
-    type=click.Choice(["sentences", "treebank"]),
-    default="sentences",
-    help="Split text where a reader would, or as the training treebank does.",
-)
-skip_option = click.option("--skip-malformed", is_flag=True, help="Skip and count malformed trees.")
-documents_option = click.option(
-    "--documents", metavar="LIST", help="Read only the documents that this file lists."
-)
-raw_option = click.option(
-    "--raw", metavar="FILE", help="The source text, for a treebank that does not mark its words."
-)
-camel_db_option = click.option(
-    "--camel-db",
-    metavar="PATH",
-    # A cluster's workers have another working folder.
-    callback=lambda _context, _parameter, path: path and str(database_file(path).absolute()),
-    help="CAMeL's database; by default the installed one.",
-)
+encoding_option = options(ReadOptions, "encoding")
+script_option = options(ReadOptions, "script")
+language_option = options(ReadOptions, "language")
+skip_option = options(ReadOptions, "skip_malformed")
+documents_option = options(ReadOptions, "documents")
+raw_option = options(ReadOptions, "raw")
+camel_db_option = options(AnalyzerOptions, "camel_db")
 
 
 def warn(message: str) -> None:
     click.echo(f"shabaka: {message}", err=True)
 
 
-def read_reporting(paths: Sequence[str], options: "ReadOptions") -> "Treebank":
-    from shabaka.treebank.reading import read_treebank  # Slow to import.
-
+def read_reporting(paths: Sequence[str], options: ReadOptions) -> Treebank:
     return report_skipped(read_treebank(paths, options), warn)
 
 
-def protect(output: FilePath, inputs: Sequence[str | None], listing: Listing | None = None) -> None:
+def protect(
+    output: FilePath, inputs: Sequence[FilePath | None], listing: Listing | None = None
+) -> None:
     """Guard the inputs, and the files that are read when no option names others.
 
     Without a `listing`, folders are treebanks, in the command's encodings.
@@ -95,7 +123,7 @@ def protect(output: FilePath, inputs: Sequence[str | None], listing: Listing | N
 
 
 @contextmanager
-def writer(output: str, inputs: Sequence[str | None]) -> Iterator[Callable[[str], object]]:
+def writer(output: str, inputs: Sequence[FilePath | None]) -> Iterator[Callable[[str], object]]:
     """Write UTF-8 to standard output, or to a file that appears only when it is whole."""
     protect(output, inputs)
     with ExitStack() as stack:

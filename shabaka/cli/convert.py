@@ -1,5 +1,7 @@
 """`shabaka convert`"""
 
+from typing import Any
+
 import click
 
 from shabaka.cli import common
@@ -9,7 +11,6 @@ from shabaka.model import Model
 from shabaka.treebank.conllu import format_conllu
 from shabaka.treebank.conllx import format_conllx
 from shabaka.treebank.reading import ReadOptions
-from shabaka.treebank.scripts import Script
 from shabaka.treebank.sentence import Sentence
 from shabaka.treebank.words import marked_form, spell
 
@@ -29,34 +30,18 @@ from shabaka.treebank.words import marked_form, spell
     metavar="FILE",
     help="Write brackets as this model's parser gives them: no traces, and its tags.",
 )
-@common.documents_option
-@common.raw_option
-@common.skip_option
-@common.encoding_option
-@common.script_option
-@common.language_option
+@common.options(ReadOptions)
 def command(
-    files: tuple[str, ...],
-    output: str,
-    target: str,
-    model: str | None,
-    documents: str | None,
-    raw: str | None,
-    skip_malformed: bool,
-    encoding: str,
-    script: Script | None,
-    language: str | None,
+    files: tuple[str, ...], output: str, target: str, model: str | None, **reading: Any
 ) -> None:
     """Convert a treebank: brackets or UD to CATiB, CATiB or UD to brackets, any to text."""
     if model and target != "brackets":
         raise click.UsageError("--model needs --to brackets")
     # A treebank folder would give trees under any name.
     listing = None if target in ("lines", "tokens") else text_files
-    common.protect(output, [*files, model, documents, raw], listing)
+    options = ReadOptions(**reading, trees_only=target == "brackets")
+    common.protect(output, [*files, model, options.documents, options.raw], listing)
     preparation = Model.load(model).grammar.preparation if model else None
-    options = ReadOptions(
-        encoding, skip_malformed, documents, raw, script, target == "brackets", language=language
-    )
     treebank = common.read_reporting(files, options)
     is_kept = target in ("lines", "tokens") or target == treebank.kind == "brackets"
     if treebank.sentences and not is_kept:

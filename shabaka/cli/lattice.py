@@ -5,12 +5,11 @@ from typing import Any
 import click
 
 from shabaka.cli import common
-from shabaka.cli.analysis import lattice_options
-from shabaka.cli.streaming import Stream, stream_options
+from shabaka.cli.streaming import Stream
 from shabaka.corpus.jobs import LatticeJob
 from shabaka.inputs import WORD_SOURCES
 from shabaka.lattice.formats import FORMATS
-from shabaka.options import Split
+from shabaka.options import Split, WordOptions
 from shabaka.pipeline import load
 
 
@@ -28,11 +27,11 @@ from shabaka.pipeline import load
 @click.option(
     "--to", "target", type=click.Choice(list(FORMATS)), default="spmrl", help="The output format."
 )
-@common.split_option
-@lattice_options
-@stream_options
+@common.options(WordOptions)
+@common.threads_option
+@common.options(Stream)
 def command(model: str | None, target: str, split: Split, **options: Any) -> None:
     """Write the weighted lattices that the parser would search."""
-    stream = Stream.take(options)
+    stream = common.take(Stream, options)
     parser = load(model, split="line" if stream.source == "lines" else split, **options)
     stream.run(LatticeJob(parser, target), [model, options["camel_db"]])

@@ -1,18 +1,16 @@
 """`shabaka parse`"""
 
-from typing import Any, get_args
+from typing import Any
 
 import click
 
 from shabaka.cli import common
-from shabaka.cli.analysis import lattice_options
-from shabaka.cli.streaming import Stream, stream_options
+from shabaka.cli.streaming import Stream
 from shabaka.corpus.jobs import ParseJob
 from shabaka.grammar.decoding import Request
 from shabaka.grammar.settings import BEAMS
 from shabaka.inputs import SOURCES, TOKEN_SOURCES
-from shabaka.model import DependencySource, Scheme
-from shabaka.options import Split
+from shabaka.options import Options, Split
 from shabaka.pipeline import load
 from shabaka.storage.section import ModelError
 
@@ -38,38 +36,7 @@ _WORD_OPTIONS = ("weights", "top_k", "threshold")
     default="conllu",
     help="The output format.",
 )
-@common.split_option
-@click.option(
-    "--scheme",
-    type=click.Choice(get_args(Scheme)),
-    help="CATiB, or Universal Dependencies with the treebank's spelling. "
-    "By default catib, if the model has it.",
-)
-@click.option(
-    "--spelling",
-    type=click.Choice(["catib", "treebank"]),
-    default="catib",
-    help="Forms without diacritics, or as the training treebank spells them.",
-)
-@lattice_options
-@click.option(
-    "--mode",
-    type=click.Choice(["joint", "pipeline"]),
-    default="joint",
-    help="Choose tokens and tree together, or the lattice's best path first.",
-)
-@click.option(
-    "--deps",
-    type=click.Choice(get_args(DependencySource)),
-    default="best",
-    help="The source of the dependencies: the model's best, the tree's head rules, "
-    "or a dependency parser.",
-)
-@click.option(
-    "--encoder/--no-encoder",
-    default=True,
-    help="Off, the plain generative grammar parses alone: slower, and less accurate.",
-)
+@common.options(Options)
 @click.option(
     "--decoder",
     type=click.Choice(["max-rule", "viterbi"]),
@@ -94,7 +61,8 @@ _WORD_OPTIONS = ("weights", "top_k", "threshold")
     is_flag=True,
     help="Keep to the input's tags: XPOS in CoNLL and lattices, form/TAG in tokens.",
 )
-@stream_options
+@common.threads_option
+@common.options(Stream)
 def command(
     model: str | None,
     target: str,
@@ -107,7 +75,7 @@ def command(
     **options: Any,
 ) -> None:
     """Parse files, folders or standard input."""
-    stream = Stream.take(options)
+    stream = common.take(Stream, options)
     _check_options(stream.source, target, k_best, posteriors, given_tags)
     parser = load(
         model,

@@ -4,13 +4,12 @@ import select
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, fields
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
 import click
 
 from shabaka.cli import common
-from shabaka.cli.analysis import Command
 from shabaka.corpus.folders import find_inputs, text_files
 from shabaka.corpus.items import Item, size
 from shabaka.corpus.jobs import Job, Numbering, Output
@@ -20,29 +19,12 @@ from shabaka.corpus.records import Fields
 from shabaka.inputs import Reader
 from shabaka.parallel import default_threads
 from shabaka.treebank.files import file_name
+from shabaka.treebank.options import option, same_as
+from shabaka.treebank.reading import ReadOptions
 from shabaka.user_files import work_path
 
-_OPTIONS = (
-    click.option("--text-field", default=Fields().text, help="In JSON Lines, that of the text."),
-    click.option("--id-field", default=Fields().id, help="In JSON Lines, that of the id."),
-    common.encoding_option,
-    common.script_option,
-    common.threads_option,
-    click.option(
-        "--scheduler",
-        metavar="ADDRESS",
-        help="Run on this Dask cluster, a shard at a time. Repeat the command to resume.",
-    ),
-)
 # The options that cannot change a shard. The model and the files count by their content.
 _UNRECORDED = ("files", "output", "model", "threads", "scheduler")
-
-
-def stream_options(command: Command) -> Command:
-    """Adds those of `Stream`, but for the files, the output and the source."""
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
 
 
 @dataclass(frozen=True)
@@ -52,16 +34,15 @@ class Stream:
     files: tuple[str, ...]
     output: str
     source: str | None
-    text_field: str
-    id_field: str
-    encoding: str
     threads: int | None
-    scheduler: str | None
-
-    @classmethod
-    def take(cls, options: dict[str, Any]) -> Self:
-        """From a command's options, which lose them."""
-        return cls(*(options.pop(field.name) for field in fields(cls)))
+    text_field: str = option(Fields().text, "In JSON Lines, that of the text.")
+    id_field: str = option(Fields().id, "In JSON Lines, that of the id.")
+    encoding: str = same_as(ReadOptions, "encoding")
+    scheduler: str | None = option(
+        None,
+        "Run on this Dask cluster, a shard at a time. Repeat the command to resume.",
+        metavar="ADDRESS",
+    )
 
     def __post_init__(self) -> None:
         if self.scheduler == "":
