@@ -16,6 +16,7 @@ from shabaka.lattice.lexicon import Lexicon
 from shabaka.lattice.settings import Settings
 from shabaka.lattice.usage import Usage
 from shabaka.parser_ext import crf
+from shabaka.treebank.batch import transposed
 from shabaka.treebank.forms import fold
 
 
@@ -53,15 +54,16 @@ class RowEncoder:
             priors = values.tobytes()
         return Rows(attributes, kinds, priors, scores)
 
-    def sentence(self, words: Sequence[Rows]) -> crf.HashedSentence:
-        attributes, kinds, priors, scores = zip(*words, strict=True)
+    def batch(self, words: Sequence[Rows], offsets: list[int] | None = None) -> crf.HashedBatch:
+        attributes, kinds, priors, scores = transposed(words, 4)
         matrix, width = None, len(self.labels.parts)
         if any(scores):
             filled = b"".join([each.evidence or bytes(len(each.priors) * width) for each in words])
             matrix = np.frombuffer(filled, np.float32).reshape(-1, width)
-        return crf.HashedSentence(
+        return crf.HashedBatch(
             np.frombuffer(b"".join(attributes), np.uint32).reshape(-1, len(COLUMNS)),
             np.frombuffer(b"".join(kinds), np.uint8),
             np.frombuffer(b"".join(priors), np.float32),
             matrix,
+            offsets,
         )

@@ -4,24 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import chain, repeat
 from operator import itemgetter
 from typing import Any, TypeVar
 
 import numpy as np
 
-from shabaka.lattice.analysis import Reading
-from shabaka.lattice.evidence import best_reading
-from shabaka.lattice.labels import Label
 from shabaka.lattice.lattice import Lattices
 from shabaka.lattice.lexicon import Lexicon
-from shabaka.lattice.settings import LEAST_PROBABILITY, SETTINGS, LatticeOptions
+from shabaka.lattice.settings import LEAST_PROBABILITY, LatticeOptions
 from shabaka.lattice.weighing import Weighed
 from shabaka.lattice.word_types import Analyses, Segment, WordType
 from shabaka.treebank.arabic import normalize_alif
 from shabaka.treebank.batch import transposed
-from shabaka.treebank.sentence import Role
 
 Step = TypeVar("Step", bound=tuple[Any, ...])
 
@@ -41,14 +36,14 @@ def prune(
     chosen[sure_words] = sure
     is_doubtful = np.diff(firsts) > 1
     is_doubtful[sure_words] = False
-    indices = (chosen - firsts[:-1]).tolist()
+    indices = map(weighed.analyses.__getitem__, chosen.tolist())
     segments: list[Sequence[Segment]] = list(
         map(WordType.segments, types, indices, repeat(lexicon))
     )
     branches = []
     for i in np.flatnonzero(is_doubtful).tolist():
-        kept = _likely(types[i], posteriors[firsts[i] : firsts[i + 1]].tolist(), weighed, options)
-        segments[i], arcs = _branches(types[i], kept, lexicon)
+        kept = _likely(types[i], range(firsts[i], firsts[i + 1]), weighed, options)
+        segments[i], arcs = _branches(types[i], kept, weighed, lexicon)
         branches += [(i, place, *arc) for place, arc in enumerate(arcs)]
 
     sizes = np.fromiter(map(len, segments), np.intp, len(segments))
@@ -61,72 +56,62 @@ def prune(
         chosen[words],
     )
     if branches:
-        word, place, *columns, index, token = map(np.array, zip(*branches, strict=True))
+        word, place, *columns, owner, token = map(np.array, zip(*branches, strict=True))
         rows = first_arcs[word] + place
         sources[rows], targets[rows], weights[rows] = columns
-        owners[rows], tokens[rows] = firsts[word] + index, token
+        owners[rows], tokens[rows] = owner, token
     first_nodes = np.append(0, targets[first_arcs[1:] - 1].cumsum())
     first_words = np.repeat(analyses.offsets[:-1], analyses.sizes)[words]
     shifts = first_nodes[words] - first_nodes[first_words]
 
     forms, starts, ends, roles, spellings, fixed = transposed([*chain(*segments)], 6)
-    label_set = weighed.label_set
-    labels = label_set.fitted(weighed.labels[weighed.first_rows[owners] + tokens].tolist(), fixed)
-    readings: list[Reading | None] = [None] * len(forms)
-    if any(analysis.readings for each in types for analysis in each.analyses):
-        rows = zip(words.tolist(), (owners - firsts[words]).tolist(), labels, roles, strict=True)
-        readings = [
-            _reading(types[i], index, label_set.labels[label]) if role is Role.BASE else None
-            for i, index, label, role in rows
-        ]
+    own_types = list(map(types.__getitem__, words.tolist()))
+    predictions, readings = weighed.tagging.describe(own_types, owners, tokens, fixed)
     return Lattices(
         first_arcs[analyses.offsets].tolist(),
         (sources + shifts).astype(np.int32), (targets + shifts).astype(np.int32), forms,
         weights * (options.weights != "unweighted"), (words - first_words).tolist(), starts, ends,
-        roles, [None] * len(forms), [label_set.predictions[label] for label in labels],
-        spellings, readings,
+        roles, [None] * len(forms), predictions, spellings, readings,
     )  # fmt: skip
 
 
-@lru_cache(SETTINGS.cached_words)
-def _reading(word: WordType, index: int, label: Label) -> Reading | None:
-    _, base, readings = word.analyses[index]
-    return best_reading(readings, base, label) if readings else None
-
-
 def _likely(
-    word: WordType, posteriors: list[float], weighed: Weighed, options: LatticeOptions
+    word: WordType, choices: range, weighed: Weighed, options: LatticeOptions
 ) -> list[tuple[int, float]]:
-    """The analyses that are kept, likeliest first, with their relative probabilities.
+    """The choices that are kept, likeliest first, with their relative probabilities.
 
     The grammar cannot tell alifs apart, so the likeliest spelling stands for the others.
     """
-    merged: dict[str, tuple[int, float]] = {}
-    for i in sorted(range(len(posteriors)), key=posteriors.__getitem__, reverse=True):
-        key = normalize_alif(" ".join(word.analyses[i].forms))
-        first, mass = merged.get(key, (i, LEAST_PROBABILITY))
-        merged[key] = first, mass + posteriors[i]
-    ranked = [(i, mass**weighed.sharpness) for i, mass in merged.values()]
+    merged: dict[tuple[object, ...], tuple[int, float]] = {}
+    pairs = zip(choices, weighed.posteriors[choices.start : choices.stop].tolist(), strict=True)
+    for choice, posterior in sorted(pairs, key=_second, reverse=True):
+        forms = word.analyses[weighed.analyses[choice]].forms
+        key = normalize_alif(" ".join(forms)), *weighed.tagging.kinds(word, choice)
+        first, mass = merged.get(key, (choice, LEAST_PROBABILITY))
+        merged[key] = first, mass + posterior
+    ranked = [(choice, mass**weighed.sharpness) for choice, mass in merged.values()]
     ranked.sort(key=_second, reverse=True)
     floor = (options.threshold or 0) * sum([mass for _, mass in ranked])
     return ranked[:1] + [pair for pair in ranked[1 : options.top_k] if pair[1] >= floor]
 
 
 def _branches(
-    word: WordType, kept: list[tuple[int, float]], lexicon: Lexicon
+    word: WordType, kept: list[tuple[int, float]], weighed: Weighed, lexicon: Lexicon
 ) -> tuple[list[Segment], list[tuple[int, int, float, int, int]]]:
-    """Each arc's segment; and its nodes, its weight, its analysis and its place in that.
+    """Each arc's segment; and its nodes, its weight, its choice and its place in that.
 
-    A token that several analyses share is as in the likeliest.
+    A token that several choices share is as in the likeliest.
     """
     owners: dict[tuple[object, ...], tuple[int, int]] = {}
-    paths = []
-    for index, probability in reversed(kept):
-        path = [segment[:4] for segment in word.segments(index, lexicon)]
-        owners |= {step: (index, i) for i, step in enumerate(path)}
+    paths, segments = [], {}
+    for choice, probability in reversed(kept):
+        own = segments[choice] = word.segments(weighed.analyses[choice], lexicon)
+        kinds = weighed.tagging.kinds(word, choice)
+        path = [(*segment[:4], kind) for segment, kind in zip(own, kinds, strict=True)]
+        owners |= {step: (choice, i) for i, step in enumerate(path)}
         paths.append((path, probability))
     arcs = [(a, b, weight, *owners[step]) for a, b, step, weight in word_arcs(paths)]
-    return [word.segments(index, lexicon)[i] for *_, index, i in arcs], arcs
+    return [segments[choice][i] for *_, choice, i in arcs], arcs
 
 
 def word_arcs(paths: Sequence[tuple[Sequence[Step], float]]) -> list[tuple[int, int, Step, float]]:

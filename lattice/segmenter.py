@@ -16,7 +16,7 @@ from shabaka.lattice.settings import SETTINGS, LatticeOptions, Settings
 from shabaka.lattice.tagging import Tagger
 from shabaka.lattice.times import with_times_parted
 from shabaka.lattice.usage import Usage
-from shabaka.lattice.weighing import CrfWeigher, UnigramWeigher, Weigher
+from shabaka.lattice.weighing import LabelWeigher, UnigramWeigher, Weigher
 from shabaka.lattice.weights import RoundedWeights
 from shabaka.lattice.word_types import Given, WordTypes
 from shabaka.storage.section import Section, require
@@ -51,9 +51,9 @@ class Segmenter:
         self._habits = habits
         self.word_types = WordTypes(self.builtin, self.builtin, settings.cached_words)
         encoder = RowEncoder(lexicon, usage, weights.labels, settings)
-        self._crf = CrfWeigher(weights.kernel(settings), encoder)
+        self._crf = LabelWeigher(weights.kernel(settings), encoder)
         self._unigram = UnigramWeigher(self._crf, lexicon, settings)
-        self.tagger = Tagger(self._crf)
+        self.tagger = Tagger(self._crf, settings.cached_words)
 
     @property
     def weigher(self) -> Weigher:

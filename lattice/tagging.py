@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from shabaka.lattice.analysis import Analysis
-from shabaka.lattice.encoding import Rows
 from shabaka.lattice.lattice import Lattices, Prediction
 from shabaka.lattice.settings import LEAST_PROBABILITY
-from shabaka.lattice.weighing import CrfWeigher
+from shabaka.lattice.weighing import Weigher
+from shabaka.lattice.word_types import Analyses, WordType
 from shabaka.treebank.arabic import is_arabic
+from shabaka.treebank.batch import offsets_of, transposed
 from shabaka.treebank.clitics import PARTICLES, PREPOSITIONS, PRONOUNS, infer_roles, join_tokens
 from shabaka.treebank.forms import clean, fixed_tags, is_plain
 from shabaka.treebank.sentence import Role
@@ -36,10 +39,8 @@ class Route(NamedTuple):
 class Tagger:
     """Threads may share one."""
 
-    def __init__(self, weigher: CrfWeigher) -> None:
-        self._weigher = weigher
-        size = weigher.encoder.settings.cached_words
-        self._rows: Callable[..., Rows] = lru_cache(size)(self._encode)
+    def __init__(self, weigher: Weigher, cached_words: int) -> None:
+        self._weigher, self._word_type = weigher, lru_cache(cached_words)(_word_type)
 
     def tag(self, lattices: Lattices) -> list[Prediction]:
         """Each arc's, from the likeliest analysis that has it."""
@@ -50,30 +51,33 @@ class Tagger:
         graph = _Graph(
             lattices.sources.tolist(), lattices.targets.tolist(), lattices.weights.tolist()
         )
-        rows, offsets, all_routes = [], [0], []
-        for start, end in lattices.ranges():
-            for routes in graph.word_routes(range(start, end), words):
-                analyses = [token_analysis([(forms[i], roles[i]) for i in r.arcs]) for r in routes]
-                rows.append(self._rows(tuple(analyses), tuple([each.weight for each in routes])))
-                all_routes += routes
-            offsets.append(len(rows))
-        weighed = self._weigher.decode(rows, offsets)
-        best, chances = [0] * len(forms), [-1.0] * len(forms)
-        found = zip(
-            all_routes, weighed.first_rows.tolist(), weighed.posteriors.tolist(), strict=True
-        )
-        for route, first, chance in found:
-            for row, i in enumerate(route.arcs, first):
-                if chance > chances[i]:
-                    best[i], chances[i] = row, chance
-        labels = weighed.label_set.fitted(
-            weighed.labels[best].tolist(), map(fixed_tags, lattices.forms)
-        )
-        return [weighed.label_set.predictions[label] for label in labels]
+        by_sentence = [list(graph.word_routes(range(*own), words)) for own in lattices.ranges()]
+        all_routes = list(chain(*by_sentence))
+        types = [
+            self._word_type(
+                *[(tuple([(forms[i], roles[i]) for i in arcs]), w) for arcs, w in routes]
+            )
+            for routes in all_routes
+        ]
+        weighed = self._weigher.weigh(Analyses(offsets_of(map(len, by_sentence)), types))
+        best = [(-1.0, 0, 0, 0)] * len(forms)
+        posteriors = weighed.posteriors.tolist()
+        for word, choices in enumerate(pairwise(weighed.firsts.tolist())):
+            for choice in range(*choices):
+                for token, i in enumerate(all_routes[word][weighed.analyses[choice]].arcs):
+                    if posteriors[choice] > best[i][0]:
+                        best[i] = posteriors[choice], word, choice, token
+        _, owners, *places = transposed(best, 4)
+        chosen, tokens = np.array(places, np.intp)
+        shapes = list(map(fixed_tags, lattices.forms))
+        return weighed.tagging.describe([types[i] for i in owners], chosen, tokens, shapes)[0]
 
-    def _encode(self, analyses: Sequence[Analysis], weights: Sequence[float]) -> Rows:
-        bounded = [max(weight, math.log(LEAST_PROBABILITY)) for weight in weights]
-        return self._weigher.encoder.word(join_tokens(analyses[0].forms), analyses, bounded)
+
+def _word_type(*routes: tuple[Sequence[tuple[str, Role]], float]) -> WordType:
+    """From each route's tokens and weight."""
+    analyses = [token_analysis(tokens) for tokens, _ in routes]
+    form, least = join_tokens(analyses[0].forms), math.log(LEAST_PROBABILITY)
+    return WordType(form, form, analyses, None, [max(weight, least) for _, weight in routes])
 
 
 def token_analysis(tokens: Sequence[tuple[str, Role]]) -> Analysis:

@@ -163,7 +163,7 @@ def _common_features(
     templates, settings = crf.TokenTemplates(template_table()), encoder.settings
     right, anywhere = [], []
     for example in (example for fold in folds for example in fold):
-        keys = templates.keys(encoder.sentence(example.lattice))
+        keys = templates.keys(encoder.batch(example.lattice))
         on_path = keys[example.answers >= 0]
         right.append(on_path[on_path != 0])
         anywhere.append(keys[keys != 0])
@@ -192,7 +192,7 @@ def _fit(
         generator.shuffle(examples)
         for lattice, answers, _ in examples:
             kernel.learn(
-                encoder.sentence(lattice),
+                encoder.batch(lattice),
                 answers,
                 squares,
                 settings.rate,
@@ -203,5 +203,5 @@ def _fit(
     found = []
     for example in folds[held_out]:
         kinds = np.frombuffer(b"".join(rows.kinds for rows in example.path), np.uint8)
-        found.append(kernel.decode(encoder.sentence(example.path))[1][kinds != crf.WORD].tolist())
+        found.append(kernel.decode(encoder.batch(example.path))[1][kinds != crf.WORD].tolist())
     return weights, found

@@ -5,62 +5,113 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise
-from typing import Protocol
+from itertools import chain
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shabaka.lattice.encoding import RowEncoder, Rows
-from shabaka.lattice.labels import LabelSet
+from shabaka.lattice.analysis import Reading
+from shabaka.lattice.encoding import RowEncoder
+from shabaka.lattice.evidence import best_reading
+from shabaka.lattice.labels import Label, LabelSet
+from shabaka.lattice.lattice import Prediction
 from shabaka.lattice.lexicon import Lexicon, clitic_key, encode
-from shabaka.lattice.settings import Settings
+from shabaka.lattice.settings import LEAST_PROBABILITY, SETTINGS, Settings
 from shabaka.lattice.word_types import Analyses, WordType
 from shabaka.parser_ext import crf
-from shabaka.treebank.batch import Ints
-from shabaka.treebank.forms import fold
+from shabaka.treebank.batch import Ints, offsets_of
+from shabaka.treebank.forms import FixedTags, fold
 
 
 @dataclass(slots=True)
 class Weighed:
-    """The analyses of a batch's words in order, and the labels of their tokens."""
+    """The choices among the analyses of a batch's words, in order.
 
-    firsts: NDArray[np.intp]  # each word's first analysis, and then their number
+    A weigher that tells several tags for the same tokens apart has several choices for an analysis.
+    """
+
+    firsts: NDArray[np.intp]  # each word's first choice, and then their number
+    analyses: list[int]  # each one's, among those of its word
     posteriors: NDArray[np.float64]
-    first_rows: NDArray[np.intp]  # where in `labels` each analysis's tokens start
-    labels: Ints
-    label_set: LabelSet
     # The power to which the posteriors must be raised to be calibrated.
     sharpness: float
+    tagging: Tagging
+
+
+class Tagging(Protocol):
+    """What the choices say of their tokens."""
+
+    def kinds(self, word: WordType, choice: int) -> Sequence[int]:
+        """For each token, a number that is the same in the choices that may share its arc."""
+
+    def describe(
+        self,
+        words: Sequence[WordType],
+        choices: NDArray[np.intp],
+        tokens: NDArray[np.intp],
+        shapes: Sequence[FixedTags | None],
+    ) -> tuple[list[Prediction], list[Reading | None]]:
+        """Of some tokens, given each one's word, choice, place in that, and shape."""
 
 
 class Weigher(Protocol):
     def weigh(self, analyses: Analyses) -> Weighed: ...
 
 
-class CrfWeigher:
-    """Threads may share one."""
+class LabelWeigher:
+    """A CRF that gives each token one of a treebank's own labels. Threads may share one."""
 
     def __init__(self, kernel: crf.Crf, encoder: RowEncoder) -> None:
-        self._kernel, self.encoder = kernel, encoder
-        self._rows = lru_cache(encoder.settings.cached_words)(self._encode)
+        self._kernel, self._encoder = kernel, encoder
 
     def weigh(self, analyses: Analyses) -> Weighed:
-        return self.decode(list(map(self._rows, analyses.types)), analyses.offsets)
-
-    def decode(self, words: Sequence[Rows], offsets: Sequence[int]) -> Weighed:
-        """`offsets` part the words into sentences."""
-        sentences = (self.encoder.sentence(words[a:b]) for a, b in pairwise(offsets) if a < b)
-        decoded = [(np.zeros(0), np.zeros(0, np.int32)), *map(self._kernel.decode, sentences)]
-        posteriors, labels = map(np.concatenate, zip(*decoded, strict=True))
+        encoder = self._encoder
+        for word in analyses.types:
+            word.rows = word.rows or encoder.word(word.form, word.analyses, word.weights)
+        words = [word.rows for word in analyses.types]
+        posteriors, labels = self._kernel.decode(encoder.batch(words, analyses.offsets))
         kinds = np.frombuffer(b"".join([each.kinds for each in words]), np.uint8)
         rows = np.flatnonzero(kinds == crf.FIRST_TOKEN)
         firsts = np.append(rows.searchsorted(np.flatnonzero(kinds == crf.WORD)), len(rows))
-        label_set, sharpness = self.encoder.labels, self.encoder.settings.sharpness
-        return Weighed(firsts, posteriors[rows], rows, labels, label_set, sharpness)
+        own = (np.arange(len(rows)) - np.repeat(firsts[:-1], np.diff(firsts))).tolist()
+        tagging = _Labels(encoder.labels, labels, rows, own)
+        return Weighed(firsts, own, posteriors[rows], encoder.settings.sharpness, tagging)
 
-    def _encode(self, word: WordType) -> Rows:
-        return self.encoder.word(word.form, word.analyses)
+
+class _Labels(NamedTuple):
+    label_set: LabelSet
+    labels: Ints
+    first_rows: NDArray[np.intp]  # where in `labels` each choice's tokens start
+    analyses: list[int]
+
+    def kinds(self, word: WordType, choice: int) -> Sequence[int]:
+        return [0] * len(word.analyses[self.analyses[choice]].forms)
+
+    def describe(
+        self,
+        words: Sequence[WordType],
+        choices: NDArray[np.intp],
+        tokens: NDArray[np.intp],
+        shapes: Sequence[FixedTags | None],
+    ) -> tuple[list[Prediction], list[Reading | None]]:
+        known = self.label_set
+        labels = known.fitted(self.labels[self.first_rows[choices] + tokens].tolist(), shapes)
+        readings = [
+            _reading(word, self.analyses[choice], token, known.labels[label])
+            if word.rows.evidence
+            else None
+            for word, choice, token, label in zip(
+                words, choices.tolist(), tokens.tolist(), labels, strict=True
+            )
+        ]
+        return [known.predictions[label] for label in labels], readings
+
+
+@lru_cache(SETTINGS.cached_words)
+def _reading(word: WordType, index: int, token: int, label: Label) -> Reading | None:
+    _, base, readings = word.analyses[index]
+    return best_reading(readings, base, label) if readings and token == base else None
 
 
 class UnigramWeigher:
@@ -72,8 +123,14 @@ class UnigramWeigher:
         self._probabilities = lru_cache(settings.cached_words)(self.probabilities)
 
     def weigh(self, analyses: Analyses) -> Weighed:
-        posteriors = np.array([p for word in analyses.types for p in self._probabilities(word)])
-        return replace(self._tagger.weigh(analyses), posteriors=posteriors, sharpness=1.0)
+        weighed = self._tagger.weigh(analyses)
+        own = [self._probabilities(word) for word in analyses.types]
+        # The choices of one analysis share its probability as the tagger has it.
+        words = np.repeat(np.arange(len(own)), np.diff(weighed.firsts))
+        rows = np.array(offsets_of(map(len, own)))[words] + np.array(weighed.analyses, np.intp)
+        shares = weighed.posteriors + LEAST_PROBABILITY
+        shares /= np.bincount(rows, shares)[rows]
+        return replace(weighed, posteriors=np.array([*chain(*own)])[rows] * shares, sharpness=1.0)
 
     def probabilities(self, word: WordType) -> list[float]:
         lexicon, guesses = self._lexicon, []

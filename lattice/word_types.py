@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from shabaka.lattice.analysis import Analysis, Analyzer
 from shabaka.lattice.builtin import BuiltinAnalyzer
@@ -34,12 +34,14 @@ class Segment(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class WordType:
-    """A written word with its analyses. It is its own key in the caches of later stages."""
+    """A written word with its analyses, and what later stages have worked out from them."""
 
     written: str
     form: str  # clean
     analyses: Sequence[Analysis]
     stranded: WordType | None = None  # what the word is when it leans on the next, if it can
+    weights: Sequence[float] = ()  # a file's own for the analyses, as natural logarithms
+    rows: Any = None  # as the model's weigher reads the word
     _segments: dict[int, tuple[Segment, ...]] = field(default_factory=dict)
 
     def segments(self, index: int, lexicon: Lexicon) -> tuple[Segment, ...]:

@@ -41,7 +41,7 @@ class Case:
         self.attributes = generator.choice([0, 5, 7, 9], (len(kinds), 2)).astype(np.uint32)
         self.priors = generator.normal(size=len(kinds)).astype(np.float32)
         self.evidence = generator.normal(size=(len(kinds), PARTS)).astype(np.float32)
-        self.sentence = crf.HashedSentence(self.attributes, self.kinds, self.priors, self.evidence)
+        self.sentence = crf.HashedBatch(self.attributes, self.kinds, self.priors, self.evidence)
         self.found = crf.TokenTemplates(TEMPLATES).keys(self.sentence)
         # The model lacks the last feature.
         self.keys = np.unique(self.found[self.found != 0])[:-1]
@@ -189,10 +189,23 @@ def test_arrays_that_do_not_fit_are_refused(changes):
         Case(0).kernel(**changes)
 
 
-@pytest.mark.parametrize("kinds", [[], [1], [0], [0, 2], [0, 1, 0], [0, 1, 3]])
+@pytest.mark.parametrize("kinds", [[1], [0], [0, 2], [0, 1, 0], [0, 1, 3]])
 def test_a_malformed_sentence_is_refused(kinds):
     rows = len(kinds)
     with pytest.raises(ValueError):
-        crf.HashedSentence(
+        crf.HashedBatch(
             np.ones((rows, 2), np.uint32), np.array(kinds, np.uint8), np.zeros(rows, np.float32)
         )
+
+
+def test_a_batch_decodes_as_its_sentences_do_alone():
+    cases = [Case(seed) for seed in range(3)]
+    kernel, names = cases[0].kernel(), ("attributes", "kinds", "priors", "evidence")
+    arrays = [np.concatenate([getattr(case, name) for case in cases]) for name in names]
+    together = kernel.decode(crf.HashedBatch(*arrays, [0, 3, 3, 6, 9]))
+    alone = zip(*(kernel.decode(case.sentence) for case in cases), strict=True)
+    for found, parts in zip(together, alone, strict=True):
+        assert np.array_equal(found, np.concatenate(parts))
+    for offsets in ([0, 3], [1, 9], [0, 6, 3, 9]):
+        with pytest.raises(ValueError):
+            crf.HashedBatch(*arrays, offsets)

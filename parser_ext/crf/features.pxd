@@ -13,21 +13,23 @@ cpdef enum:
     UNUSED = 6
 
 
-cdef class HashedSentence:
+cdef class HashedBatch:
     cdef const uint32_t[:, ::1] attributes
     cdef const uint8_t[::1] kinds
     cdef const float[::1] priors
     cdef const float[:, ::1] evidence
     cdef bint has_evidence
     cdef vector[int] words  # the row of each word, and then the number of rows
+    cdef vector[int] offsets  # the first word of each sentence, and then the number of words
+    cdef vector[int] owners  # the sentence of each word
 
 
 cdef class TokenTemplates:
     cdef const int32_t[:, ::1] table
     cdef int count, width
 
-    cdef check(self, HashedSentence sentence)
-    cdef void fill(self, HashedSentence sentence, int word, int row, uint32_t *keys) noexcept nogil
+    cdef check(self, HashedBatch batch)
+    cdef void fill(self, HashedBatch batch, int word, int row, uint32_t *keys) noexcept nogil
 
 
 cdef inline uint32_t mix(uint32_t key, uint32_t value) noexcept nogil:

@@ -10,7 +10,7 @@ REACH: int
 OWN_ROW: int
 UNUSED: int
 
-class HashedSentence:
+class HashedBatch:
     """Rows of words and tokens. `priors` adds to every label's score, `evidence` to each part's."""
 
     def __init__(
@@ -19,9 +19,10 @@ class HashedSentence:
         kinds: NDArray[np.uint8],  # (rows,)
         priors: Floats,  # (rows,)
         evidence: Floats | None = None,  # (rows, parts)
+        offsets: list[int] | None = None,  # of each sentence's words; by default there is one
     ) -> None: ...
 
 class TokenTemplates:
     def __init__(self, table: Ints) -> None: ...
-    def keys(self, sentence: HashedSentence) -> NDArray[np.uint32]:
+    def keys(self, batch: HashedBatch) -> NDArray[np.uint32]:
         """The features of each row, by template; 0 where an attribute is empty."""

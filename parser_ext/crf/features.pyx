@@ -5,13 +5,14 @@ from libc.stdint cimport int32_t, uint32_t, uint8_t
 import numpy as np
 
 
-cdef class HashedSentence:
+cdef class HashedBatch:
     def __cinit__(
         self,
         const uint32_t[:, ::1] attributes not None,
         const uint8_t[::1] kinds not None,
         const float[::1] priors not None,
         const float[:, ::1] evidence=None,
+        offsets=None,
     ):
         cdef Py_ssize_t row, rows = kinds.shape[0]
         self.has_evidence = evidence is not None
@@ -19,7 +20,7 @@ cdef class HashedSentence:
             self.has_evidence and evidence.shape[0] != rows
         ):
             raise ValueError("the arrays of a sentence differ in length")
-        if rows == 0 or kinds[0] != WORD:
+        if rows and kinds[0] != WORD:
             raise ValueError("a sentence must start with a word")
         for row in range(rows):
             if kinds[row] == WORD:
@@ -28,6 +29,10 @@ cdef class HashedSentence:
                 self.words.push_back(row)
             elif kinds[row] > LATER_TOKEN:
                 raise ValueError("a row is of no known kind")
+        self.offsets = offsets or [0, self.words.size()]
+        if self.offsets[0] or self.offsets.back() != <int>self.words.size():
+            raise ValueError("the offsets do not fit the words")
+        self.owners = np.repeat(np.arange(self.offsets.size() - 1), np.diff(self.offsets)).tolist()
         self.words.push_back(rows)
         self.attributes, self.kinds = attributes, kinds
         self.priors, self.evidence = priors, evidence
@@ -41,22 +46,22 @@ cdef class TokenTemplates:
             raise ValueError("the templates are malformed")
         self.table, self.count, self.width = table, table.shape[0], array[:, 2::2].max() + 1
 
-    cdef check(self, HashedSentence sentence):
-        if sentence.attributes.shape[1] < self.width:
+    cdef check(self, HashedBatch batch):
+        if batch.attributes.shape[1] < self.width:
             raise ValueError("the sentence has too few attributes")
 
-    cdef void fill(self, HashedSentence sentence, int word, int row, uint32_t *keys) noexcept nogil:
+    cdef void fill(self, HashedBatch batch, int word, int row, uint32_t *keys) noexcept nogil:
         """A key for each template: 0 if one of its attributes is empty."""
         cdef const uint32_t *sources[OWN_ROW + 1]
         cdef const int32_t *slots
-        cdef int i, slot, other, words = sentence.words.size() - 1
+        cdef int i, slot, other, words = batch.words.size() - 1
         cdef uint32_t key, value
         for i in range(OWN_ROW):
             other = word + i - REACH
             sources[i] = NULL
-            if 0 <= other < words:
-                sources[i] = &sentence.attributes[sentence.words[other], 0]
-        sources[<int>OWN_ROW] = &sentence.attributes[row, 0]
+            if 0 <= other < words and batch.owners[other] == batch.owners[word]:
+                sources[i] = &batch.attributes[batch.words[other], 0]
+        sources[<int>OWN_ROW] = &batch.attributes[row, 0]
         for i in range(self.count):
             slots = &self.table[i, 0]
             key = slots[0]
@@ -70,13 +75,13 @@ cdef class TokenTemplates:
                 key = mix(key, value)
             keys[i] = key
 
-    def keys(self, HashedSentence sentence not None):
-        self.check(sentence)
-        result = np.zeros((sentence.kinds.shape[0], self.count), np.uint32)
+    def keys(self, HashedBatch batch not None):
+        self.check(batch)
+        result = np.zeros((batch.kinds.shape[0], self.count), np.uint32)
         cdef uint32_t[:, ::1] keys = result
         cdef int word, row
         with nogil:
-            for word in range(<int>sentence.words.size() - 1):
-                for row in range(sentence.words[word] + 1, sentence.words[word + 1]):
-                    self.fill(sentence, word, row, &keys[row, 0])
+            for word in range(<int>batch.words.size() - 1):
+                for row in range(batch.words[word] + 1, batch.words[word + 1]):
+                    self.fill(batch, word, row, &keys[row, 0])
         return result

@@ -2,7 +2,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shabaka.parser_ext.arrays import Doubles, Floats, Ints
-from shabaka.parser_ext.crf.features import HashedSentence, TokenTemplates
+from shabaka.parser_ext.crf.features import HashedBatch, TokenTemplates
 
 MOST_PARTS: int
 
@@ -38,12 +38,12 @@ class Crf:
         steps: NDArray[np.int8] | None = None,
         step: float = 0,
     ) -> None: ...
-    def decode(self, sentence: HashedSentence) -> tuple[Doubles, Ints]:
+    def decode(self, batch: HashedBatch) -> tuple[Doubles, Ints]:
         """For each token's row, its analysis's posterior and its best label given that."""
 
     def learn(
         self,
-        sentence: HashedSentence,
+        batch: HashedBatch,
         answers: Ints,
         squares: Floats,
         rate: float,

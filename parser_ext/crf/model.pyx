@@ -9,7 +9,7 @@ from libc.math cimport INFINITY, expf, fabsf, log, sqrtf
 from libc.stdint cimport int32_t, int8_t, uint32_t, uint64_t, uint8_t
 from libcpp.vector cimport vector
 
-from shabaka.parser_ext.crf.features cimport FIRST_TOKEN, HashedSentence, TokenTemplates, mix
+from shabaka.parser_ext.crf.features cimport FIRST_TOKEN, HashedBatch, TokenTemplates, mix
 
 import numpy as np
 
@@ -107,40 +107,47 @@ cdef class Crf:
                 slot = (slot + 1) & (size - 1)
             self.slots[slot] = (<uint64_t>keys[i] << 32) | i
 
-    def decode(self, HashedSentence sentence not None):
-        self.check(sentence)
-        rows = sentence.kinds.shape[0]
+    def decode(self, HashedBatch batch not None):
+        self.check(batch)
+        rows = batch.kinds.shape[0]
         probabilities, labels = np.zeros(rows), np.zeros(rows, np.int32)
         cdef double[::1] probability = probabilities
         cdef int32_t[::1] label = labels
         cdef Trellis trellis
+        cdef int number
+        with nogil:
+            for number in range(<int>batch.offsets.size() - 1):
+                self.search(&trellis, batch, number, NULL, 0, 0)
+                self.choose_labels(&trellis, probability, label)
+        return probabilities, labels
+
+    cdef void choose_labels(
+        self, Trellis *trellis, double[::1] probability, int32_t[::1] label
+    ) noexcept nogil:
         cdef Token token
         cdef State *state
         cdef int i, k
         cdef double by_group[MOST_PARTS]
         cdef double value, best
-        with nogil:
-            self.search(&trellis, sentence, NULL, 0, 0)
-            for k in range(1, <int>trellis.tokens.size() - 1):
-                token = trellis.tokens[k]
-                for i in range(token.state_start, token.state_end):
-                    by_group[self.groups[trellis.states[i].label]] = 0
-                for i in range(token.state_start, token.state_end):
-                    by_group[self.groups[trellis.states[i].label]] += trellis.states[i].marginal
-                    probability[token.row] += trellis.states[i].marginal
-                best = -1
-                label[token.row] = trellis.states[token.state_start].label
-                for i in range(token.state_start, token.state_end):
-                    state = &trellis.states[i]
-                    # The likeliest group first, and then its likeliest label.
-                    value = by_group[self.groups[state.label]] + 1e-9 * state.marginal
-                    if value > best:
-                        best, label[token.row] = value, state.label
-        return probabilities, labels
+        for k in range(1, <int>trellis.tokens.size() - 1):
+            token = trellis.tokens[k]
+            for i in range(token.state_start, token.state_end):
+                by_group[self.groups[trellis.states[i].label]] = 0
+            for i in range(token.state_start, token.state_end):
+                by_group[self.groups[trellis.states[i].label]] += trellis.states[i].marginal
+                probability[token.row] += trellis.states[i].marginal
+            best = -1
+            label[token.row] = trellis.states[token.state_start].label
+            for i in range(token.state_start, token.state_end):
+                state = &trellis.states[i]
+                # The likeliest group first, and then its likeliest label.
+                value = by_group[self.groups[state.label]] + 1e-9 * state.marginal
+                if value > best:
+                    best, label[token.row] = value, state.label
 
     def learn(
         self,
-        HashedSentence sentence not None,
+        HashedBatch batch not None,
         const int32_t[::1] answers not None,
         float[::1] squares not None,
         float rate,
@@ -148,27 +155,29 @@ cdef class Crf:
         float dropout,
         uint32_t seed,
     ):
-        self.check(sentence)
+        self.check(batch)
         if self.step:
             raise ValueError("rounded weights cannot learn")
-        if answers.shape[0] != sentence.kinds.shape[0] or np.max(answers) >= self.labels:
+        if answers.shape[0] != batch.kinds.shape[0] or np.max(answers) >= self.labels:
             raise ValueError("the answers do not fit the sentence")
         if squares.shape[0] != self.weights.shape[0] or not 0 <= dropout < 1:
             raise ValueError("the squares do not fit the weights, or the dropout is no share")
         cdef Trellis trellis
+        cdef int number
         with nogil:
-            self.search(&trellis, sentence, &answers[0], dropout, seed)
-            self.update_emissions(&trellis, &squares[0], rate, local_weight)
-            self.update_transitions(&trellis, &squares[0], rate)
+            for number in range(<int>batch.offsets.size() - 1):
+                self.search(&trellis, batch, number, &answers[0], dropout, seed)
+                self.update_emissions(&trellis, &squares[0], rate, local_weight)
+                self.update_transitions(&trellis, &squares[0], rate)
 
-    cdef check(self, HashedSentence sentence):
-        self.templates.check(sentence)
-        if sentence.has_evidence and sentence.evidence.shape[1] != self.parts:
+    cdef check(self, HashedBatch batch):
+        self.templates.check(batch)
+        if batch.has_evidence and batch.evidence.shape[1] != self.parts:
             raise ValueError("the evidence must have a column for each part")
 
     cdef int search(
-        self, Trellis *trellis, HashedSentence sentence, const int32_t *answers, float dropout,
-        uint32_t seed,
+        self, Trellis *trellis, HashedBatch batch, int number, const int32_t *answers,
+        float dropout, uint32_t seed,
     ) except -1 nogil:
         """Choose each token's states, and find their marginals."""
         cdef vector[uint32_t] keys
@@ -177,24 +186,29 @@ cdef class Crf:
         cdef Token token
         cdef int word, row, i, first, analysis, start, end
         cdef float best
+        trellis.tokens.clear()
+        trellis.states.clear()
+        trellis.previous.clear()
+        trellis.features.clear()
+        trellis.shares.clear()
         keys.resize(self.templates.count)
         trellis.scratch.resize(self.nodes.shape[0] + self.labels)
         # The sentence's edges are tokens too, with the label after the last.
         self.add_edge(trellis, 0, 0)
         ends.push_back(0)
-        for word in range(<int>sentence.words.size() - 1):
+        for word in range(batch.offsets[number], batch.offsets[number + 1]):
             first = trellis.tokens.size()
             totals.clear()
-            for row in range(sentence.words[word] + 1, sentence.words[word + 1]):
+            for row in range(batch.words[word] + 1, batch.words[word + 1]):
                 token.row, token.answer = row, answers[row] if answers else -1
-                self.templates.fill(sentence, word, row, keys.data())
+                self.templates.fill(batch, word, row, keys.data())
                 self.find_features(trellis, &token, keys, dropout, mix(seed, word))
                 trellis.tokens.push_back(token)
             # By now the weights of the first tokens have been fetched.
             for i in range(first, <int>trellis.tokens.size()):
-                if sentence.kinds[trellis.tokens[i].row] == FIRST_TOKEN:
+                if batch.kinds[trellis.tokens[i].row] == FIRST_TOKEN:
                     totals.push_back(0)
-                best = self.add_states(trellis, &trellis.tokens[i], sentence, 1 / (1 - dropout))
+                best = self.add_states(trellis, &trellis.tokens[i], batch, 1 / (1 - dropout))
                 totals[totals.size() - 1] += best
             if not answers:
                 trellis.features.clear()
@@ -207,7 +221,7 @@ cdef class Crf:
             ends.clear()
             for i in range(first, <int>trellis.tokens.size()):
                 token = trellis.tokens[i]
-                if sentence.kinds[token.row] == FIRST_TOKEN:
+                if batch.kinds[token.row] == FIRST_TOKEN:
                     analysis += 1
                     token.previous_start, token.previous_end = start, end
                 else:
@@ -216,8 +230,8 @@ cdef class Crf:
                     token.previous_end = trellis.previous.size()
                 if totals[analysis] < best - self.analysis_beam and token.answer < 0:
                     token.state_end = token.state_start + 1
-                if token.row + 1 == sentence.words[word + 1] or (
-                    sentence.kinds[token.row + 1] == FIRST_TOKEN
+                if token.row + 1 == batch.words[word + 1] or (
+                    batch.kinds[token.row + 1] == FIRST_TOKEN
                 ):
                     add_states_of(ends, token)
                 trellis.tokens[i] = token
@@ -261,7 +275,7 @@ cdef class Crf:
         return 0
 
     cdef float add_states(
-        self, Trellis *trellis, Token *token, HashedSentence sentence, float scale
+        self, Trellis *trellis, Token *token, HashedBatch batch, float scale
     ) except? -1 nogil:
         """Add the token's best labels and its answer, best first, and return the best score."""
         cdef float by_part[MOST_PARTS]
@@ -281,10 +295,10 @@ cdef class Crf:
             add_rows(&self.weights[0], 1, features, count, parts, by_part)
         for part in range(parts):
             by_part[part] *= scale
-        if sentence.has_evidence:
+        if batch.has_evidence:
             for part in range(parts):
-                by_part[part] += sentence.evidence[token.row, part]
-        by_node[0] = by_part[0] + sentence.priors[token.row]
+                by_part[part] += batch.evidence[token.row, part]
+        by_node[0] = by_part[0] + batch.priors[token.row]
         for i in range(1, self.nodes.shape[0]):
             by_node[i] = by_node[nodes[2 * i]] + by_part[nodes[2 * i + 1]]
         weights = &self.weights[self.biases]
