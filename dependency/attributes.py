@@ -11,8 +11,8 @@ from operator import attrgetter
 from shabaka.dependency.tag_sets import TAG_SETS
 from shabaka.treebank.agreement import agreement_class
 from shabaka.treebank.errors import InputError
+from shabaka.treebank.features import CACHE_SIZE, NA, Key, Morphology, from_key, key
 from shabaka.treebank.forms import model_key
-from shabaka.treebank.morphology import CACHE_SIZE, NA, Key, Morphology, from_key, key
 from shabaka.treebank.sentence import Token
 
 Row = tuple[str, ...]

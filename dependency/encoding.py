@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from shabaka.dependency.attributes import LEXICAL, Row, Spec
 from shabaka.treebank.agreement import VERB, agrees
+from shabaka.treebank.features import CACHE_SIZE, NA
 from shabaka.treebank.forms import model_key
-from shabaka.treebank.morphology import CACHE_SIZE, NA
 from shabaka.treebank.sentence import Token
 
 # `class` is a function word's form and any other word's tag. `morphology` joins all attributes

@@ -7,8 +7,8 @@ from functools import cache
 
 from shabaka.storage.files import data_file
 from shabaka.treebank.arabic import from_buckwalter, to_buckwalter
+from shabaka.treebank.features import ADJECTIVES, NA, NOUNS, Morphology
 from shabaka.treebank.forms import fold_alifs
-from shabaka.treebank.morphology import ADJECTIVES, NA, NOUNS, Morphology
 from shabaka.treebank.sentence import Role
 from shabaka.treebank.tags import reduce_tag, stem_tag
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from shabaka.treebank.agreement import NOUN, VERB, agreement_class, agrees
-from shabaka.treebank.morphology import morphology
+from shabaka.treebank.features import morphology
 from shabaka.treebank.sentence import Token
 
 KINDS = ("subject-verb", "noun-adjective")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from shabaka.treebank.clitics import PREPOSITIONS
-from shabaka.treebank.morphology import morphology
+from shabaka.treebank.features import morphology
 from shabaka.treebank.sentence import Token
 from shabaka.treebank.tags import CATIB_RELATIONS
 

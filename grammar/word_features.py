@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from itertools import groupby
 
-from shabaka.lattice.morphology import ARTICLE, describe
+from shabaka.lattice.affixes import ARTICLE, describe
 
 HINT_MARK = "\t"
 

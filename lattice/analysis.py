@@ -34,7 +34,7 @@ class Analysis(NamedTuple):
 @runtime_checkable
 class Analyzer(Protocol):
     def analyze(self, word: str) -> Sequence[Analysis]:
-        """The analyses of a word that `normalization.clean` gave, best first.
+        """The analyses of a word that `forms.clean` gave, best first.
 
         The segmenter needs at least one, and no two alike. `Normalization.fit` sees to both.
         """

@@ -13,10 +13,9 @@ from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from shabaka.lattice.analysis import Analysis, Reading
-from shabaka.lattice.given_readings import arcs_like, upos_of
-from shabaka.lattice.graph import distinct_paths
 from shabaka.lattice.lattice import Arc
 from shabaka.lattice.madamira import AnalyzedSentence, is_madamira, read_madamira
+from shabaka.lattice.merging import arcs_like, distinct_paths, upos_of
 from shabaka.lattice.reading import read_lattices
 from shabaka.treebank.arabic import from_buckwalter, is_arabic
 from shabaka.treebank.errors import InputError, Place, located

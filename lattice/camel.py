@@ -15,13 +15,25 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from shabaka.lattice.analysis import Analysis, Reading
-from shabaka.lattice.analyzer_settings import SETTINGS
 from shabaka.lattice.camel_database import Database, Features, load_database
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.files import FilePath
 from shabaka.treebank.forms import is_plain
 from shabaka.treebank.tags import nearest_upos
 
+
+class CamelSettings(NamedTuple):
+    # CAMeL's database gives -99 to a lemma that its corpus lacks, and -5.7 to its rarest.
+    unseen_log10: float = -6.5
+    # In nats, tuned on PADT dev: a lemma's probability says nothing of clitics or spelling.
+    clitic_cost: float = 3.0
+    # Paid twice if the last letter differs, or every final ta marbuta would be a pronoun.
+    respelling_cost: float = 3.0
+    # Spellings of CAMeL's stems, and combinations of its affixes or features, kept ready.
+    cached_parts: int = 50_000
+
+
+SETTINGS = CamelSettings()
 FEATURES = (
     *("pos", "prc3", "prc2", "prc1", "prc0", "enc0"),
     *("per", "asp", "vox", "mod", "gen", "num", "stt", "cas", "rat"),

@@ -10,8 +10,8 @@ from functools import lru_cache
 from shabaka.lattice.camel import CamelAnalyzer
 from shabaka.lattice.camel_database import Features
 from shabaka.treebank.arabic import normalize_alif
+from shabaka.treebank.features import CACHE_SIZE, NA, Key, from_key, key, nearest_catib
 from shabaka.treebank.forms import clean
-from shabaka.treebank.morphology import CACHE_SIZE, NA, Key, from_key, key, nearest_catib
 from shabaka.treebank.sentence import Role, Token
 
 # The treebanks and the database differ in whether they write a sukun, or a fatha before alif.

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from shabaka.lattice.affixes import AFFIXES, ARTICLE
 from shabaka.lattice.analysis import Analysis
 from shabaka.lattice.lexicon import Lexicon
-from shabaka.lattice.morphology import AFFIXES, ARTICLE
 from shabaka.lattice.usage import Usage
 from shabaka.parser_ext import lexicon as attributes
 from shabaka.treebank.forms import fold, is_plain, model_key

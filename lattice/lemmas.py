@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from shabaka.lattice.morphology import shape, template
+from shabaka.lattice.affixes import shape, template
 from shabaka.storage.section import Section, require, unpacking
 from shabaka.treebank.batch import Pairs, Tokens
 from shabaka.treebank.folds import deal_folds
@@ -46,14 +46,14 @@ _SUBORDINATORS, _VERBS = ("SCONJ", "conj_sub"), ("VERB", "AUX", "verb")
 _Key = tuple[str, str, str]
 
 
-class _Table:
+class _SortedLines:
     """Sorted lines of a key and a value, since building a dictionary would slow every start."""
 
     def __init__(self, packed: NDArray[np.uint8]) -> None:
         self.packed = packed
 
     @classmethod
-    def of(cls, items: Mapping[str, str]) -> _Table:
+    def of(cls, items: Mapping[str, str]) -> _SortedLines:
         text = "\n".join(sorted(f"{key}\t{value}" for key, value in items.items()))
         return cls(np.frombuffer(zlib.compress(text.encode()), np.uint8))
 
@@ -72,7 +72,7 @@ class _Table:
 class Lemmatizer:
     """Threads may share one."""
 
-    def __init__(self, forms: _Table, rules: _Table) -> None:
+    def __init__(self, forms: _SortedLines, rules: _SortedLines) -> None:
         self._forms, self._rules = forms, rules
         self._lemma = lru_cache(SETTINGS.cached_forms)(self._find)
 
@@ -105,7 +105,7 @@ class Lemmatizer:
             key: "\t".join(rule for rule, _ in found.most_common(SETTINGS.most_rules))
             for key, found in rules.items()
         }
-        return cls(_Table.of(forms), _Table.of(kept))
+        return cls(_SortedLines.of(forms), _SortedLines.of(kept))
 
     def to_section(self) -> Section:
         tables = {"forms": self._forms.packed, "rules": self._rules.packed}
@@ -114,7 +114,7 @@ class Lemmatizer:
     @classmethod
     def from_section(cls, section: Section) -> Lemmatizer:
         require(section.value("version", int) == _VERSION, "the lemmatizer is of another version")
-        return cls(*(_Table(section.array(name, np.uint8)) for name in ("forms", "rules")))
+        return cls(*(_SortedLines(section.array(name, np.uint8)) for name in ("forms", "rules")))
 
     def fill(self, tokens: Sequence[Token]) -> None:
         """Give a lemma to each of a sentence's tokens that has none, by its tag and features."""

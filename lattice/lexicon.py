@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shabaka.lattice.affixes import ARTICLE, shape, stem_key
 from shabaka.lattice.analysis import Analysis
 from shabaka.lattice.labels import Label
-from shabaka.lattice.morphology import ARTICLE, shape, stem_key
 from shabaka.parser_ext import lexicon as attributes
 from shabaka.storage.section import ModelError, Section, pack_strings, require
 from shabaka.treebank.forms import clean, fold, is_plain
@@ -55,7 +55,7 @@ def first_letter(form: str) -> int:
     return len(ARTICLE) if form.startswith(ARTICLE) and len(form) > len(ARTICLE) + 1 else 0
 
 
-class Table:
+class Counts:
     """Counts of values by key. Entries stay packed until asked for, so loading is quick."""
 
     def __init__(self, keys: bytes, rows: bytes) -> None:
@@ -64,7 +64,7 @@ class Table:
         self._row = self.packed.row
 
     @classmethod
-    def of(cls, counts: dict[str, Counter[str]]) -> Table:
+    def of(cls, counts: dict[str, Counter[str]]) -> Counts:
         rows = (
             " ".join(f"{value} {count}" for value, count in values.most_common())
             for values in counts.values()
@@ -90,7 +90,7 @@ class Table:
         return Section(arrays={name: pack_strings(each) for name, each in lines.items()})
 
     @classmethod
-    def from_section(cls, section: Section) -> Table:
+    def from_section(cls, section: Section) -> Counts:
         try:
             return cls(_lines(section, "keys"), _lines(section, "rows"))
         except ValueError as error:
@@ -128,15 +128,15 @@ def decode(text: str) -> Analysis:
 class Lexicon:
     """All keys are folded but those of `restored` and `written`."""
 
-    analyses: Table  # word: its encoded analyses
-    restored: Table  # word: other spellings that the treebank gives it as one token
-    spellings: Table  # host: how it is spelled; beside a clitic if marked with "+"
-    tags: Table  # host: its tags
-    stems: Table  # stem key of a host or lemma: its tags
-    hamzas: Table  # stem that starts with alif: the alifs that it is known to start with
-    inflections: Table  # host: its tags with their features, less those that context decides
-    clitics: Table  # the clitics of a word, as `clitic_key` gives them: "+"
-    written: Table  # token of a split word: the treebank's spellings, marks and all
+    analyses: Counts  # word: its encoded analyses
+    restored: Counts  # word: other spellings that the treebank gives it as one token
+    spellings: Counts  # host: how it is spelled; beside a clitic if marked with "+"
+    tags: Counts  # host: its tags
+    stems: Counts  # stem key of a host or lemma: its tags
+    hamzas: Counts  # stem that starts with alif: the alifs that it is known to start with
+    inflections: Counts  # host: its tags with their features, less those that context decides
+    clitics: Counts  # the clitics of a word, as `clitic_key` gives them: "+"
+    written: Counts  # token of a split word: the treebank's spellings, marks and all
 
     @classmethod
     def learn(cls, observations: Iterable[tuple[Observation, int]]) -> Lexicon:
@@ -146,14 +146,14 @@ class Lexicon:
                 counts[table][key][value] += count
         written = counts["written"].items()
         counts["written"] = {form: each for form, each in written if set(each) != {form}}
-        return cls(*(Table.of(counts[field.name]) for field in fields(cls)))
+        return cls(*(Counts.of(counts[field.name]) for field in fields(cls)))
 
     def to_section(self) -> Section:
         return Section(parts={f.name: getattr(self, f.name).to_section() for f in fields(self)})
 
     @classmethod
     def from_section(cls, section: Section) -> Lexicon:
-        lexicon = cls(*(Table.from_section(section.parts[field.name]) for field in fields(cls)))
+        lexicon = cls(*(Counts.from_section(section.parts[field.name]) for field in fields(cls)))
         require(not _BARE_MARK.search(lexicon.analyses.packed.rows), _DAMAGED)
         return lexicon
 

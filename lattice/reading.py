@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, groupby
 from operator import attrgetter
@@ -13,7 +13,6 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from shabaka.lattice.analysis import Reading
-from shabaka.lattice.graph import order_nodes
 from shabaka.lattice.lattice import Arc, Lattice
 from shabaka.treebank.arabic import is_arabic, trim
 from shabaka.treebank.clitics import infer_roles, join_tokens, tile
@@ -192,7 +191,9 @@ def _from_buckwalter(block: _Block) -> _Block:
 
 def _build(block: _Block) -> tuple[Sentence, Lattice]:
     numbers = [int((row.label or "0")[:18]) for row in block.rows]
-    nodes = order_nodes([row.arc for row in block.rows], numbers, [row.place for row in block.rows])
+    nodes = _order_nodes(
+        [row.arc for row in block.rows], numbers, [row.place for row in block.rows]
+    )
     rows = [
         row._replace(arc=arc._replace(source=nodes[arc.source], target=nodes[arc.target]))
         for row in block.rows
@@ -224,6 +225,71 @@ def _build(block: _Block) -> tuple[Sentence, Lattice]:
     sentence = Sentence(words, text, comments.pop("sent_id", None), None, comments)
     sentence.place = block.rows[0].place
     return sentence, Lattice(arcs)
+
+
+def _order_nodes(
+    arcs: Sequence[Arc], words: Sequence[int], places: Sequence[Place]
+) -> dict[int, int]:
+    """Number from 0, so that every arc rises, the nodes on paths of arcs that have forms.
+
+    `words` has the number of each arc's word, if the file gives one. Those and then the nodes'
+    own numbers tell the lattice's start and end from those of a stray arc.
+    """
+    edges = [(arc.source, arc.target) for arc in arcs]
+    sources, targets = {source for source, _ in edges}, {target for _, target in edges}
+    # Most files need no graph library, whose import takes longer than reading them.
+    is_rising = all(source < target for source, target in edges)
+    nodes = sorted(sources | targets) if is_rising else _sort_nodes(edges, places)
+    rows = list(zip(words, arcs, strict=True))
+    starts = sorted({(word, arc.source) for word, arc in rows if arc.source not in targets})
+    ends = sorted({(word, arc.target) for word, arc in rows if arc.target not in sources})[::-1]
+    for verb, ((word, node), *others) in ("start", starts), ("end", ends):
+        if not is_rising and others and others[0][0] == word:
+            raise InputError(
+                f"the lattice may {verb} at node {node} or at node {others[0][1]}; "
+                "number the nodes in order, or remove the stray arc",
+                places[0],
+            )
+    start, end = starts[0][1], ends[0][1]
+    ranks = {node: rank for rank, node in enumerate(nodes)}
+    spelled = sorted((arc for arc in arcs if arc.form), key=lambda arc: ranks[arc.source])
+    reached, reaching = {start}, {end}
+    for arc in spelled:
+        if arc.source in reached:
+            reached.add(arc.target)
+    if end not in reached:
+        last = max(reached, key=ranks.__getitem__)
+        raise InputError(
+            f"no path leads from node {start} to node {end}, since no arc with a form leaves "
+            f"node {last}; add the missing arc",
+            next(place for edge, place in zip(edges, places, strict=True) if last in edge),
+        )
+    for arc in reversed(spelled):
+        if arc.target in reaching:
+            reaching.add(arc.source)
+    return {
+        node: number
+        for number, node in enumerate(sorted(reached & reaching, key=ranks.__getitem__))
+    }
+
+
+def _sort_nodes(edges: Sequence[tuple[int, int]], places: Sequence[Place]) -> list[int]:
+    import networkx
+
+    graph: networkx.DiGraph[int] = networkx.DiGraph(edges)
+    try:
+        return list(networkx.topological_sort(graph))
+    except networkx.NetworkXUnfeasible:
+        parts = networkx.strongly_connected_components(graph)
+        part = {node: number for number, nodes in enumerate(parts) for node in nodes}
+    # Of the arcs on cycles, one that does not rise is the likeliest slip.
+    index = next(i for i, (a, b) in enumerate(edges) if a >= b and part[a] == part[b])
+    source, target = edges[index]
+    raise InputError(
+        f"the arc from node {source} to node {target} closes a cycle; correct its nodes, "
+        "and put a blank line between sentences",
+        places[index],
+    )
 
 
 def _by_word(rows: list[_Row], spans: list[tuple[int, int]]) -> list[list[_Row]]:

@@ -11,10 +11,9 @@ from shabaka.lattice.encoding import RowEncoder
 from shabaka.lattice.lattice import Lattice, Lattices
 from shabaka.lattice.lexicon import Lexicon
 from shabaka.lattice.pruning import prune
-from shabaka.lattice.sentences import Mode, split_line
 from shabaka.lattice.settings import SETTINGS, LatticeOptions, Settings
+from shabaka.lattice.splitting import Mode, split_line, with_times_parted
 from shabaka.lattice.tagging import Tagger
-from shabaka.lattice.times import with_times_parted
 from shabaka.lattice.usage import Usage
 from shabaka.lattice.weighing import LabelWeigher, UnigramWeigher, Weigher
 from shabaka.lattice.weights import RoundedWeights

@@ -19,11 +19,10 @@ from shabaka.lattice.labels import Label, LabelSet
 from shabaka.lattice.lattice import Lattice
 from shabaka.lattice.lexicon import Lexicon, Observation
 from shabaka.lattice.segmenter import Habits, Segmenter
-from shabaka.lattice.sentences import run_on_share
 from shabaka.lattice.settings import SETTINGS, Settings
+from shabaka.lattice.splitting import parts_times, run_on_share
 from shabaka.lattice.tagging import token_analysis
 from shabaka.lattice.templates import template_table
-from shabaka.lattice.times import parts_times
 from shabaka.lattice.usage import Usage
 from shabaka.lattice.weights import Weights
 from shabaka.lattice.word_types import Given

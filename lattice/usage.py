@@ -13,7 +13,7 @@ from itertools import count
 import numpy as np
 from numpy.typing import NDArray
 
-from shabaka.lattice.morphology import ARTICLE
+from shabaka.lattice.affixes import ARTICLE
 from shabaka.lattice.settings import SETTINGS, Settings
 from shabaka.parser_ext.lexicon import USAGE_FIELDS
 from shabaka.storage.section import Section

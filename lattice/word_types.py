@@ -8,9 +8,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from shabaka.lattice.analysis import Analysis, Analyzer
-from shabaka.lattice.builtin import BuiltinAnalyzer
+from shabaka.lattice.builtin import LONGEST_STRANDED, BuiltinAnalyzer, split_stranded
 from shabaka.lattice.lexicon import Lexicon
-from shabaka.lattice.rules import LONGEST_STRANDED, split_stranded
 from shabaka.treebank.arabic import trim
 from shabaka.treebank.batch import Columns, Words
 from shabaka.treebank.clitics import tile

@@ -15,15 +15,15 @@ from shabaka.conversion import with_catib
 from shabaka.dependency.attributes import Spec
 from shabaka.grammar.conversion.nodes import with_tokens
 from shabaka.grammar.conversion.shapes import read_leaf
+from shabaka.lattice.affixes import shape
 from shabaka.lattice.lattice import Arc, Lattice
 from shabaka.lattice.lemmas import Lemmatizer, jackknife
-from shabaka.lattice.morphology import shape
 from shabaka.lattice.segmenter import Segmenter
 from shabaka.lattice.training import train_segmenter
 from shabaka.model import Scheme
 from shabaka.treebank.errors import InputError, Place
+from shabaka.treebank.features import morphology
 from shabaka.treebank.folds import deal_folds
-from shabaka.treebank.morphology import morphology
 from shabaka.treebank.reading import Kind, Treebank
 from shabaka.treebank.sentence import Sentence, Token
 from shabaka.treebank.tags import stem_tag

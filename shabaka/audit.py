@@ -20,12 +20,11 @@ from shabaka.evaluation.mismatches import (
     count_hamzas,
 )
 from shabaka.lattice.analysis import Analysis, Analyzer
-from shabaka.lattice.conventions import Conventions
 from shabaka.lattice.lattice import Arc, Lattice
-from shabaka.lattice.normalizer import Normalization
+from shabaka.lattice.normalization import BOTH, FIRST_STEPS, LEXICAL_STEPS, Normalization
+from shabaka.lattice.normalization_steps import Conventions
 from shabaka.lattice.segmenter import Segmenter
-from shabaka.lattice.step_names import BOTH, FIRST_STEPS, LEXICAL_STEPS
-from shabaka.lattice.words import split_words
+from shabaka.lattice.splitting import split_words
 from shabaka.treebank.arabic import is_arabic, normalize_alif, strip_diacritics
 from shabaka.treebank.forms import clean
 from shabaka.treebank.sentence import Role, Sentence

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
 from shabaka.grammar.product import Grammar
-from shabaka.lattice.normalizer import Normalization
+from shabaka.lattice.normalization import Normalization
 from shabaka.lattice.segmenter import Segmenter
 from shabaka.sending import Origin
 from shabaka.storage.files import data_file

@@ -8,8 +8,8 @@ from shabaka.grammar.decoding import Request
 from shabaka.grammar.settings import SearchSettings
 from shabaka.lattice.analysis import Analyzer
 from shabaka.lattice.camel_database import database_file
+from shabaka.lattice.normalization import BOTH, STEPS
 from shabaka.lattice.settings import LatticeOptions, Weights
-from shabaka.lattice.step_names import BOTH, STEPS
 from shabaka.model import DependencySource, Scheme
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.files import FilePath

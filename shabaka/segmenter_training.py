@@ -11,10 +11,9 @@ import numpy as np
 
 from shabaka.lattice.analysis_files import load_analyses
 from shabaka.lattice.lattice import Lattice
-from shabaka.lattice.normalizer import Normalization
+from shabaka.lattice.normalization import LEXICAL_STEPS, Normalization
 from shabaka.lattice.segmenter import Segmenter
 from shabaka.lattice.settings import SETTINGS
-from shabaka.lattice.step_names import LEXICAL_STEPS
 from shabaka.lattice.training import train_segmenter
 from shabaka.lattice.usage import Usage
 from shabaka.storage.checkpoint import Checkpoint, digest

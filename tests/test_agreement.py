@@ -3,7 +3,7 @@ import pytest
 from shabaka.evaluation.agreement import Pair, agreement_counts, agreement_pairs
 from shabaka.evaluation.attachment_types import accuracy_by_type, attachment_types
 from shabaka.treebank.agreement import agreement_class, agrees
-from shabaka.treebank.morphology import morphology
+from shabaka.treebank.features import morphology
 from shabaka.treebank.sentence import Token
 
 WORDS = {

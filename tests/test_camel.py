@@ -13,7 +13,7 @@ import shabaka
 from shabaka.lattice import camel_database
 from shabaka.lattice.camel import FEATURES, CamelAnalyzer
 from shabaka.lattice.lattice import words_on_path
-from shabaka.lattice.normalizer import Normalization
+from shabaka.lattice.normalization import Normalization
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.forms import clean, is_plain
 from shabaka.treebank.reading import read_conll

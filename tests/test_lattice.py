@@ -10,7 +10,7 @@ import pytest
 from shabaka.lattice.formats import FORMATS, format_lattice
 from shabaka.lattice.lattice import Arc, Lattice
 from shabaka.lattice.pruning import word_arcs
-from shabaka.lattice.sentences import split_line
+from shabaka.lattice.splitting import split_line
 from shabaka.treebank.sentence import Role, Sentence
 
 

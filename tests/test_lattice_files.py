@@ -6,8 +6,8 @@ import random
 import networkx
 import pytest
 
-from shabaka.lattice.graph import distinct_paths
 from shabaka.lattice.lattice import Arc, Lattice
+from shabaka.lattice.merging import distinct_paths
 from shabaka.lattice.reading import read_lattices
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.files import number_lines

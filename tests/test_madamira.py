@@ -5,8 +5,7 @@ import json
 import pytest
 
 from shabaka.lattice.analysis_files import load_analyses
-from shabaka.lattice.madamira import read_madamira
-from shabaka.lattice.madamira_fields import analysis_from_fields
+from shabaka.lattice.madamira import analysis_from_fields, read_madamira
 from shabaka.treebank.arabic import from_buckwalter, strip_diacritics, to_buckwalter
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.files import number_lines

@@ -4,10 +4,9 @@ import pytest
 
 from shabaka.lattice.analysis import Analysis, Reading
 from shabaka.lattice.builtin import BuiltinAnalyzer
-from shabaka.lattice.conventions import Conventions
-from shabaka.lattice.normalizer import Normalization
-from shabaka.lattice.step_names import DEFAULT_STEPS
-from shabaka.lattice.words import split_words
+from shabaka.lattice.normalization import DEFAULT_STEPS, Normalization
+from shabaka.lattice.normalization_steps import Conventions
+from shabaka.lattice.splitting import split_words
 from shabaka.storage.model_file import read_model, write_model
 from shabaka.storage.section import ModelError
 from shabaka.treebank.arabic import to_buckwalter

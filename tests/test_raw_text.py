@@ -13,7 +13,7 @@ import pytest
 
 import shabaka
 from shabaka.lattice.passages import SETTINGS, read_passages
-from shabaka.lattice.sentences import split_line
+from shabaka.lattice.splitting import split_line
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.scripts import text_from_buckwalter
 

@@ -4,9 +4,9 @@ import unicodedata
 
 import pytest
 
+from shabaka.lattice.affixes import describe
+from shabaka.lattice.builtin import apply_rules
 from shabaka.lattice.lattice import words_on_path
-from shabaka.lattice.morphology import describe
-from shabaka.lattice.rules import apply_rules
 from shabaka.lattice.segmenter import Segmenter
 from shabaka.lattice.settings import LatticeOptions
 from shabaka.lattice.training import train_segmenter

@@ -5,8 +5,7 @@ import random
 import pytest
 import regex
 
-from shabaka.lattice.sentences import split_line
-from shabaka.lattice.words import split_words
+from shabaka.lattice.splitting import split_line, split_words
 
 
 @pytest.mark.parametrize(

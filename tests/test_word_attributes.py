@@ -7,11 +7,11 @@ import numpy as np
 import plain_attributes as plain
 import pytest
 
+from shabaka.lattice.affixes import shape, stem_key, template
 from shabaka.lattice.analysis import Analysis
 from shabaka.lattice.builtin import BuiltinAnalyzer
 from shabaka.lattice.features import COLUMNS, WORD_COLUMNS, Describer, Outside
-from shabaka.lattice.lexicon import Lexicon, Observation, Table
-from shabaka.lattice.morphology import shape, stem_key, template
+from shabaka.lattice.lexicon import Counts, Lexicon, Observation
 from shabaka.lattice.usage import Usage
 from shabaka.parser_ext import crf
 from shabaka.parser_ext import lexicon as attributes
@@ -93,8 +93,8 @@ def test_shapes_are_those_of_the_twin():
 
 @pytest.mark.parametrize("counts", [{}, {"ب": {"x": 1}, "بب": {'"': 7, "\\": 2}}])
 def test_a_table_survives_storage(counts):
-    table = Table.of({key: Counter(values) for key, values in counts.items()})
-    table = Table.from_section(table.to_section())
+    table = Counts.of({key: Counter(values) for key, values in counts.items()})
+    table = Counts.from_section(table.to_section())
     assert {key: table[key] for key in ("", "ب", "بب", "ببب", "\ud800") if key in table} == counts
 
 

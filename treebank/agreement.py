@@ -2,7 +2,7 @@
 
 import re
 
-from shabaka.treebank.morphology import ADJECTIVES, NA, Morphology
+from shabaka.treebank.features import ADJECTIVES, NA, Morphology
 
 VERB, ADJECTIVE, NOUN, PRONOUN = "VANP"
 _UNKNOWN = "?"

@@ -8,7 +8,7 @@ from shabaka.lattice.analysis import Analyzer
 from shabaka.lattice.camel import CamelAnalyzer
 from shabaka.lattice.camel_matching import Matcher
 from shabaka.lattice.lemmas import Lemmatizer
-from shabaka.lattice.normalizer import Normalization
+from shabaka.lattice.normalization import Normalization
 from shabaka.lattice.segmenter import Segmenter
 from shabaka.lattice.settings import LatticeOptions
 from shabaka.model import ENCODER, LEMMATIZER, Model, Scheme, parser_name

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from shabaka.grammar.preparation import Preparation
-from shabaka.lattice.graph import distinct_paths
 from shabaka.lattice.lattice import Lattices
 from shabaka.lattice.lexicon import Lexicon
-from shabaka.lattice.normalizer import Normalization
+from shabaka.lattice.merging import distinct_paths
+from shabaka.lattice.normalization import Normalization
 from shabaka.lattice.pruning import prune
 from shabaka.lattice.settings import LatticeOptions
 from shabaka.lattice.tagging import Tagger

@@ -14,18 +14,18 @@ from typing import ClassVar
 
 from shabaka.grammar.conversion.shapes import read_leaf
 from shabaka.lattice.analysis import Analyzer, Reading
-from shabaka.lattice.given_readings import described
 from shabaka.lattice.lattice import Lattice, Lattices, Prediction
 from shabaka.lattice.lemmas import Lemmatizer
-from shabaka.lattice.normalizer import Normalization
+from shabaka.lattice.merging import described
+from shabaka.lattice.normalization import Normalization
 from shabaka.model import Scheme
 from shabaka.neural.examples import Tag
 from shabaka.neural.heads import Heads
 from shabaka.stages.stage import ParsingBatch
 from shabaka.treebank.batch import Pairs, Tokens
 from shabaka.treebank.errors import InputError
+from shabaka.treebank.features import morphology
 from shabaka.treebank.forms import clean, fixed_tags, fold
-from shabaka.treebank.morphology import morphology
 from shabaka.treebank.tags import CATIB_TAGS
 from shabaka.treebank.tree import Tree
 

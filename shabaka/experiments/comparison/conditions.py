@@ -8,9 +8,9 @@ from shabaka.experiments.comparison.segmentations import Segmented
 from shabaka.lattice.analysis import Analysis, Analyzer
 from shabaka.lattice.analysis_files import load_analyses
 from shabaka.lattice.lattice import Arc, Lattice
+from shabaka.lattice.normalization import LEXICAL_STEPS
 from shabaka.lattice.segmenter import Segmenter
 from shabaka.lattice.settings import LatticeOptions
-from shabaka.lattice.step_names import LEXICAL_STEPS
 from shabaka.pipeline import Parser
 from shabaka.treebank.files import FilePath
 from shabaka.treebank.forms import clean, is_plain

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from shabaka.conversion import with_brackets, with_catib
 from shabaka.fingerprints import count_recorded
-from shabaka.lattice.conventions import Conventions, count_words
 from shabaka.lattice.lexicon import Lexicon, clitic_key, decode
-from shabaka.lattice.normalizer import Normalization
+from shabaka.lattice.normalization import Normalization
+from shabaka.lattice.normalization_steps import Conventions, count_words
 from shabaka.model import Model, Scheme
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.forms import fold

@@ -1,4 +1,4 @@
-"""What a lattice file says of the tokens that were chosen from it.
+"""Merging the paths of a file's lattice that spell the same, and finding them again.
 
 The search sees each sequence of forms once, so its arcs stand for all that spell the same.
 """
@@ -7,10 +7,61 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from heapq import heappop, heappush
 from operator import itemgetter
 
-from shabaka.lattice.lattice import Arc
+from shabaka.lattice.lattice import Arc, Lattice
+from shabaka.treebank.errors import InputError
+from shabaka.treebank.settings import SETTINGS
 from shabaka.treebank.tags import nearest_upos, patb_features, reduce_tag
+
+# Nodes of the given lattice, each with the weight by which its best path trails the best.
+_State = tuple[tuple[int, float], ...]
+
+
+def distinct_paths(lattice: Lattice, tag: Callable[[str], str] | None = None) -> Lattice:
+    """The lattice with each sequence of forms on one path, which has the best of its weights.
+
+    The chart sums over paths, so one that is repeated for each of its tags would count that
+    many times. With `tag`, paths differ also by what it makes of their arcs' tags. This is
+    determinization in the tropical semiring (Mohri 1997).
+    """
+    leaving: dict[int, list[Arc]] = defaultdict(list)
+    word_ends: dict[int, int] = {}
+    for arc in lattice.arcs:
+        leaving[arc.source].append(arc)
+        word_ends[arc.word] = max(arc.target, word_ends.get(arc.word, 0))
+    # An arc leads to a state with a higher first node, so states come off the heap in order.
+    waiting: list[_State] = [((0, 0.0),)]
+    seen, numbers = set(waiting), dict[_State, int]()
+    found: list[tuple[Arc, _State]] = []
+    budget = 2 * SETTINGS.most_lattice_arcs
+    while waiting:
+        state = heappop(waiting)
+        numbers[state] = len(numbers)
+        groups: dict[object, list[tuple[float, Arc]]] = defaultdict(list)
+        for node, behind in state:
+            budget -= len(leaving[node])
+            for arc in leaving[node]:
+                label = tag(arc.tag) if tag and arc.tag else None
+                ends_word = arc.target == word_ends[arc.word]
+                groups[arc.form, label, ends_word].append((behind + arc.weight, arc))
+        if budget < 0:
+            raise InputError("the lattice has too many paths that spell the same tokens; prune it")
+        for group in groups.values():
+            weight, best = max(group, key=_weight)
+            reached = {arc.target: round(w - weight, 6) for w, arc in sorted(group, key=_weight)}
+            target = tuple(sorted(reached.items()))
+            if target not in seen:
+                seen.add(target)
+                heappush(waiting, target)
+            found.append((best._replace(source=numbers[state], weight=weight), target))
+    return Lattice([arc._replace(target=numbers[target]) for arc, target in found])
+
+
+def _weight(pair: tuple[float, Arc]) -> float:
+    return pair[0]
+
 
 # Where no arc has a token's tag, a noun's lemma still suits a name better than a verb's does.
 _FAMILIES = dict.fromkeys(["PROPN", "ADJ", "NUM", "X"], "NOUN") | {"AUX": "VERB"}

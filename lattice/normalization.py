@@ -7,13 +7,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from operator import attrgetter
 
-from shabaka.lattice import known_words, steps
+from shabaka.lattice import normalization_steps as steps
 from shabaka.lattice.analysis import Analysis, Analyzer
-from shabaka.lattice.analyzer_settings import SETTINGS
-from shabaka.lattice.conventions import HYPHENATED_NUMBER, Conventions, count_words
 from shabaka.lattice.lexicon import Lexicon
-from shabaka.lattice.step_names import BOTH, DEFAULT_STEPS, HAMZA_STEPS, STEPS, WASLA_STEPS
-from shabaka.lattice.steps import Learned, Step, respell
+from shabaka.lattice.normalization_steps import (
+    HYPHENATED_NUMBER,
+    Conventions,
+    Learned,
+    Step,
+    count_words,
+    respell,
+)
 from shabaka.storage.section import Section, require
 from shabaka.treebank.arabic import from_buckwalter
 from shabaka.treebank.errors import InputError
@@ -21,6 +25,36 @@ from shabaka.treebank.forms import clean, is_plain
 from shabaka.treebank.sentence import Sentence, Token, Word
 from shabaka.treebank.settings import LIMITS
 from shabaka.treebank.words import spell
+
+# Marks a hamza step that changes the treebank's tokens as well as the analyzer's.
+BOTH = "-both"
+
+# The letter that each step replaces, and with what.
+HAMZA_STEPS = {
+    "wasla-to-below": ("ٱ", "إ"),
+    "wasla-to-above": ("ٱ", "أ"),
+    "wasla": ("ٱ", "ا"),
+    "above-to-below": ("أ", "إ"),
+    "hamza-above": ("أ", "ا"),
+    "hamza-below": ("إ", "ا"),
+    "madda": ("آ", "ا"),
+    "lone-hamza": ("ء", "ا"),
+    "hamza-on-waw": ("ؤ", "و"),
+    "hamza-on-ya": ("ئ", "ي"),
+}
+WASLA_STEPS = tuple(name + side for name in HAMZA_STEPS if "wasla" in name for side in ("", BOTH))
+_FOLDS = tuple(name + side for name in HAMZA_STEPS if "wasla" not in name for side in ("", BOTH))
+
+# Those of table 1 in Abo Mokh and Kübler (2018).
+FIRST_STEPS = ("brackets", "diacritics", "article", "ta-marbuta", "numbers")
+# These look a word up in the treebank, so on its own sentences they give the answer away.
+LEXICAL_STEPS = ("words", "names")
+_LATER_STEPS = ("alif-maqsura", "li-article", "hamza-seat", "spelling", *LEXICAL_STEPS)
+
+# In the order in which they run.
+STEPS = (*FIRST_STEPS, *WASLA_STEPS, *_LATER_STEPS, *_FOLDS)
+DEFAULT_STEPS = (*FIRST_STEPS, "wasla", *_LATER_STEPS)
+
 
 _REWRITES: dict[str, Step] = {
     "brackets": steps.brackets,
@@ -33,7 +67,9 @@ _REWRITES: dict[str, Step] = {
     "hamza-seat": steps.hamza_seat,
     "spelling": steps.spelling,
 }
-_BY_WORD = {"words": known_words.words, "names": known_words.names}
+# Word types kept analyzed, at about 2 kB each.
+_CACHED_WORDS = 30_000
+_BY_WORD = {"words": steps.words, "names": steps.names}
 
 
 @dataclass(frozen=True)
@@ -156,7 +192,7 @@ class FittedAnalyzer:
         normalization: Normalization,
         folding: Normalization,
     ) -> None:
-        @lru_cache(SETTINGS.cached_words)
+        @lru_cache(_CACHED_WORDS)
         def analyze(word: str) -> Sequence[Analysis]:
             own = normalization.apply(word, analyzer.analyze(word)) if analyzer else []
             others = builtin.analyze(word)
