@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shabaka.dependency.attributes import Spec
-from shabaka.dependency.encoding import Encoder
+from shabaka.dependency.rows import TokenRows
 from shabaka.dependency.settings import Algorithm, Configuration
 from shabaka.dependency.templates import TemplateSet, compile_templates
 from shabaka.parser_ext.transitions import LANES, TransitionParser, Weights
@@ -50,18 +50,18 @@ class DependencyParser:
     def __init__(
         self,
         description: Description,
-        encoder: Encoder,
+        rows: TokenRows,
         templates: TemplateSet,
         move_weights: Weights,
         label_weights: Weights,
     ) -> None:
-        self.description, self.encoder, self.templates = description, encoder, templates
+        self.description, self.rows, self.templates = description, rows, templates
         self._labels = description.labels
         allowed = np.zeros((2, description.label_width), np.uint8)
         for row, own in enumerate((description.inner_labels, description.root_labels)):
             allowed[row, : len(self._labels)] = [label in own for label in self._labels]
-        agreement = encoder.agreement_table()
-        moves, early, final = (compile_templates(t, encoder.columns, agreement) for t in templates)
+        agreement = rows.agreement_table()
+        moves, early, final = (compile_templates(t, rows.columns, agreement) for t in templates)
         is_easy_first = description.algorithm == "easy-first"
         self.kernel = TransitionParser(
             moves, early, final, move_weights, label_weights,
@@ -78,14 +78,14 @@ class DependencyParser:
         """
         if self.description.is_guided and guide is None:
             raise ValueError("this parser was trained with a guide, and needs one")
-        encoded = self.encoder.encode(tokens, guide if self.description.is_guided else None)
+        encoded = self.rows.encode(tokens, guide if self.description.is_guided else None)
         heads, labels = self.kernel.parse(*encoded).tolist()
         return list(zip(heads, map(self._labels.__getitem__, labels), strict=True))
 
     def to_section(self) -> Section:
-        encoder, kernel = self.encoder, self.kernel
+        rows, kernel = self.rows, self.kernel
         strings = self.templates._asdict()
-        strings |= {"function_words": encoder.function_words, "classes": encoder.classes}
+        strings |= {"function_words": rows.function_words, "classes": rows.classes}
         return Section(
             asdict(self.description),
             {name: pack_strings(each) for name, each in strings.items()},
@@ -98,7 +98,7 @@ class DependencyParser:
         spec = Spec.parse(description.features)
         return cls(
             description,
-            Encoder(spec, strings("function_words"), strings("classes")),
+            TokenRows(spec, strings("function_words"), strings("classes")),
             TemplateSet(*map(strings, TemplateSet._fields)),
             _unpack(section.parts["moves"], LANES),
             _unpack(section.parts["labels"], description.label_width),

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from shabaka.dependency.attributes import Spec
 from shabaka.dependency.configurations import choose_templates
-from shabaka.dependency.encoding import Encoder
 from shabaka.dependency.parser import DependencyParser, Description, rounded
+from shabaka.dependency.rows import TokenRows
 from shabaka.dependency.settings import Algorithm, Configuration, ParserSettings
 from shabaka.parser_ext.transitions import LANES, MOST_LABELS, Weights, projective_heads
 from shabaka.treebank.errors import InputError
@@ -55,16 +55,16 @@ def train_parser(
             f"the treebank has {len(numbers)} relations, and a parser takes {MOST_LABELS}; "
             "check that DEPREL is the eighth column"
         )
-    encoder = Encoder.learn(spec, tokens, settings.function_words)
+    rows = TokenRows.learn(spec, tokens, settings.function_words)
     guide = None if guides is None else [token for sentence in guides for token in sentence]
-    matrix, guide_heads = encoder.encode(tokens, guide)
+    matrix, guide_heads = rows.encode(tokens, guide)
     answers = np.array([guide_heads, heads, [numbers[each] for each in relations]], np.int32)
     templates = choose_templates(configuration, algorithm, spec, description.is_guided)
     moves, labels = _no_weights(LANES), _no_weights(description.label_width)
-    parser = DependencyParser(description, encoder, templates, moves, labels)
+    parser = DependencyParser(description, rows, templates, moves, labels)
     ends = np.cumsum([len(sentence) for sentence in sentences], dtype=np.int64)
     _learn(parser, matrix, answers, np.stack([np.r_[0, ends[:-1]], ends], 1), settings)
-    return DependencyParser(description, encoder, templates, rounded(moves), rounded(labels))
+    return DependencyParser(description, rows, templates, rounded(moves), rounded(labels))
 
 
 def tree_heads(tokens: Sequence[Token]) -> NDArray[np.int32]:

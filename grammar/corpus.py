@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, repeat
@@ -54,13 +53,6 @@ class Corpus:
                     starts.pop()
                     spans.append((starts[-1], end, rules[node][0], NO_CHILD))
             yield spans
-
-    def identity(self) -> str:
-        names = (self.backbone.names, self.backbone.chains, self.words)
-        digest = hashlib.sha256(repr(names).encode())
-        for array in (self.backbone.rules, self.entries, self.nodes):
-            digest.update(array.tobytes())
-        return digest.hexdigest()
 
     @classmethod
     def from_trees(

@@ -2,23 +2,54 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from shabaka.grammar.corpus import Corpus
 from shabaka.grammar.counts import Counts
 from shabaka.grammar.latent import LatentGrammar, Level
-from shabaka.grammar.smoothing import smoothers
-from shabaka.grammar.substate_table import SubstateTable, aligned_zeros
-from shabaka.grammar.training_set import TrainingSet
+from shabaka.grammar.lexicon import train_lexicon
+from shabaka.grammar.settings import TrainingSettings
+from shabaka.grammar.substate_table import SubstateTable, aligned_zeros, padded
 from shabaka.parser_ext import em as kernels
 
+Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+
+# A shard has counts of its own, and summing them must cost little beside making them.
+_NODES_IN_SHARD = 40_000
+_MOST_SHARDS = 16
 # The count of a substate that no tree uses, which keeps shares defined.
 _LEAST_TOTAL = 1e-30
 # The M-step is done in this many tasks, each a run of symbols.
 _TASKS = 4
+
+
+class TrainingSet:
+    """`run` maps a function over tasks, in order, on any number of threads.
+
+    The shards do not depend on the threads and are summed in order, so neither does the model.
+    """
+
+    def __init__(self, corpus: Corpus, settings: TrainingSettings, run: Map) -> None:
+        self.corpus, self.settings, self.run = corpus, settings, run
+        self.backbone = backbone = corpus.backbone
+        self.lexicon, self.examples = train_lexicon(corpus, settings)
+        vocabulary = self.lexicon.vocabulary
+        tags, _, counts = vocabulary.entries.T
+        symbols = backbone.first_tag + tags
+        self.trees = kernels.GoldTrees(
+            corpus.nodes, corpus.starts, backbone.rules, symbols, len(backbone.names)
+        )
+        # Emissions leave out P(word | tag), which no substate changes.
+        self.word_likelihood = float(counts @ np.log(counts / vocabulary.tag_counts[tags]))
+        doublings = max(round(np.log2(len(corpus.nodes) / _NODES_IN_SHARD)), 0)
+        shards = min(2**doublings, _MOST_SHARDS)
+        cuts = np.searchsorted(corpus.starts, np.linspace(0, len(corpus.nodes), shards + 1))
+        self.shards: list[tuple[int, int]] = list(pairwise(cuts.tolist()))
 
 
 class Estimator:
@@ -26,7 +57,7 @@ class Estimator:
 
     def __init__(self, data: TrainingSet, counts: Counts, smooth: bool = False) -> None:
         self.data, self.settings, self.first_tag = data, data.settings, data.backbone.first_tag
-        self.smoothers = smoothers(counts, self.settings) if smooth else None
+        self.smoothers = _smoothers(counts, self.settings) if smooth else None
         substates = counts.substates[self.first_tag :]
         # For each tag: the guesser of substates from word features, and its guess by entry.
         self.weights = SubstateTable(data.lexicon.feature_totals, substates)
@@ -81,7 +112,7 @@ class Estimator:
 
     def _level(self, cycles: int, tag_totals: list[NDArray[np.float64]]) -> Level:
         projection = self.counts.project(cycles)
-        table, matrices = projection.table.empty_like(), smoothers(projection, self.settings)
+        table, matrices = projection.table.empty_like(), _smoothers(projection, self.settings)
         for symbol, counts in enumerate(projection.table.padded_blocks[: self.first_tag]):
             kernels.estimate(counts, matrices[symbol], table.padded_blocks[symbol])
         ancestors = self.counts.ancestors(cycles)[self.first_tag :]
@@ -154,3 +185,22 @@ class Estimator:
 
     def _run(self, task: Callable[[range], None]) -> None:
         list(self.data.run(task, self.tasks))
+
+
+def _smoothers(counts: Counts, settings: TrainingSettings) -> list[NDArray[np.float32]]:
+    """For each symbol, the matrix that turns a row of its values into the smoothed row."""
+    rates = (settings.rule_smoothing, settings.word_smoothing)
+    return [
+        _smoother(codes, rates[symbol >= counts.backbone.first_tag], settings.kinship)
+        for symbol, codes in enumerate(counts.codes)
+    ]
+
+
+def _smoother(codes: NDArray[np.int64], rate: float, kinship: float) -> NDArray[np.float32]:
+    """A substate takes `rate` of its value from the others, and most from its nearest kin."""
+    cycles_apart = np.frexp(codes[:, None] ^ codes)[1]
+    others = np.where(cycles_apart > 0, kinship**cycles_apart, 0)
+    matrix = np.eye(1)
+    if len(codes) > 1:
+        matrix = rate * others / others.sum(axis=0) + (1 - rate) * np.eye(len(codes))
+    return np.pad(matrix, (0, padded(len(codes)) - len(codes))).astype(np.float32)

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -15,23 +13,31 @@ from threadpoolctl import threadpool_limits
 
 from shabaka.grammar.corpus import Corpus
 from shabaka.grammar.counts import Counts
-from shabaka.grammar.estimation import Estimator
-from shabaka.grammar.history import Cycle
+from shabaka.grammar.estimation import Estimator, TrainingSet
 from shabaka.grammar.latent import LatentGrammar, pack_grammars, unpack_grammars
 from shabaka.grammar.preparation import Preparation
 from shabaka.grammar.product import Grammar
 from shabaka.grammar.settings import TrainingSettings
-from shabaka.grammar.training_set import Map, TrainingSet
 from shabaka.storage.checkpoint import Checkpoint
 from shabaka.storage.section import Section
 from shabaka.treebank.tree import Tree
 
 
-class Dev(NamedTuple):
-    """Scores a grammar, higher being better. `identity` changes whenever the data does."""
+class Cycle(NamedTuple):
+    """The outcome of one cycle of one grammar, both counted from 1."""
 
-    score: Callable[[Grammar], float]
-    identity: str
+    grammar: int
+    cycle: int
+    substates: int
+    likelihood: float  # of the training trees, as a natural logarithm
+    dev_f1: float | None
+
+    def __str__(self) -> str:
+        dev = "" if self.dev_f1 is None else f", dev F1 {self.dev_f1:.2f}"
+        return (
+            f"grammar {self.grammar}, cycle {self.cycle}: {self.substates} substates, "
+            f"log likelihood {self.likelihood:.0f}{dev}"
+        )
 
 
 @dataclass
@@ -61,30 +67,27 @@ def train_grammar(
     settings: TrainingSettings,
     *,
     hints: Sequence[Sequence[str]] | None = None,
-    dev: Dev | None = None,
+    score: Callable[[Grammar], float] | None = None,
     threads: int = 1,
-    checkpoint_path: Path | None = None,
+    checkpoint: Checkpoint | None = None,
     report: Callable[[Cycle], None] = lambda cycle: None,
 ) -> tuple[Grammar, list[Cycle]]:
     """Train on trees that `preparation` has cleaned.
 
     `hints` has a string for each leaf, and the arcs to be parsed must then have them too. With
-    `dev`, each grammar is that of its best cycle. A checkpoint is written after every cycle,
+    `score`, each grammar is that of its best cycle. The checkpoint is written after every cycle,
     and training resumes from it; the caller removes it once the model is safe.
     """
     corpus = Corpus.from_trees(trees, preparation, hints)
     state = _State(Counts.unsplit(corpus))
-    checkpoint = None
-    if checkpoint_path:
-        checkpoint = Checkpoint(
-            checkpoint_path, corpus.identity(), preparation, settings, dev and dev.identity
-        )
+    if checkpoint:
         state = checkpoint.load(lambda section: _State.from_section(section, corpus)) or state
     for cycle in state.history:
         report(cycle)
 
-    with _workers(threads) as run:
-        data = TrainingSet(corpus, settings, run)
+    # BLAS threads would take cores that were not asked for, and change the order of sums.
+    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+        data = TrainingSet(corpus, settings, pool.map if threads > 1 else map)
         rule_counts = corpus.rule_counts.astype(np.float32)
 
         def product(factors: list[LatentGrammar]) -> Grammar:
@@ -97,13 +100,13 @@ def train_grammar(
             random = np.random.default_rng([settings.seed, grammar, number])
             estimator = _run_cycle(data, start, random)
             factor = estimator.grammar()
-            score = dev.score(product([factor])) if dev else None
+            f1 = score(product([factor])) if score else None
             earlier = [cycle.dev_f1 or 0 for cycle in state.history if cycle.grammar == grammar]
-            if score is None or score >= max(earlier, default=score):
+            if f1 is None or f1 >= max(earlier, default=f1):
                 state.factors[grammar - 1 :] = [factor]
             state.counts = estimator.counts
             state.history.append(
-                Cycle(grammar, number, int(factor.substates.sum()), estimator.likelihood, score)
+                Cycle(grammar, number, int(factor.substates.sum()), estimator.likelihood, f1)
             )
             if checkpoint:
                 checkpoint.save(state.to_section())
@@ -122,10 +125,3 @@ def _run_cycle(data: TrainingSet, counts: Counts, random: np.random.Generator) -
     estimator = Estimator(data, counts, smooth=True)
     estimator.iterate(settings.smooth_iterations)
     return estimator
-
-
-@contextmanager
-def _workers(threads: int) -> Iterator[Map]:
-    # BLAS threads would take cores that were not asked for, and change the order of sums.
-    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
-        yield pool.map if threads > 1 else map

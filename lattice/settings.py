@@ -81,13 +81,13 @@ class Settings:
     reading_beam: float = 4.0
 
     # Raw text: the words recorded, those that count as neighbours, and the size of vectors;
-    # then the numbers of clusters, the words that place them, and the rounds of k-means.
+    # then the numbers of clusters, the words that place them, and the gain that ends k-means.
     usage_words: int = 150_000
     context_words: int = 250
     vector_size: int = 64
     clusters: tuple[int, int] = (40, 256)
     clustered_words: int = 50_000
-    cluster_rounds: int = 15
+    cluster_tolerance: float = 1e-3
 
     # In the unigram model, a host's count grows by this to the power of its length.
     unseen_letter: float = 0.06

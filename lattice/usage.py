@@ -5,16 +5,15 @@ from __future__ import annotations
 import math
 import re
 import zlib
-from array import array
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import count
+from collections import Counter
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shabaka.lattice.affixes import ARTICLE
 from shabaka.lattice.settings import SETTINGS, Settings
+from shabaka.lattice.vectors import learn_vectors, number_words
 from shabaka.parser_ext.lexicon import USAGE_FIELDS
 from shabaka.storage.section import Section
 from shabaka.treebank.arabic import strip_diacritics
@@ -39,17 +38,17 @@ class Usage:
 
     @classmethod
     def learn(cls, lines: Iterable[str], settings: Settings = SETTINGS) -> Usage:
-        numbers: dict[str, int] = defaultdict(count().__next__)
-        running = array("i")
-        for line in lines:
-            words = _WORD.findall(fold(strip_diacritics(line)))
-            running.extend(map(numbers.__getitem__, [*words, "."]))
-        text = np.array(running, np.int32)
-        counts = Counter(dict(zip(numbers, np.bincount(text).tolist(), strict=True)))
-        kept = [word for word, n in counts.most_common(settings.usage_words) if n > 1]
+        runs = ([*_WORD.findall(fold(strip_diacritics(line))), "."] for line in lines)
+        words, text = number_words(runs)
+        counts = Counter(dict(zip(words, np.bincount(text).tolist(), strict=True)))
+        kept = [word for word in words[: settings.usage_words] if counts[word] > 1]
         if not kept:
             return cls.empty()
-        vectors = _vectors(text, list(numbers), [numbers[word] for word in kept], settings)
+        # A neighbour counts as itself if it is common, and else by its first and last letters.
+        common = min(settings.context_words, len(kept))
+        names = [*words[:common], *map(_outline, words[common:])]
+        contexts = np.unique(names, return_inverse=True)[1]
+        vectors = learn_vectors(text, len(kept), contexts, settings.vector_size, window=1)
         clusters = [_clusters(vectors, size, settings) for size in settings.clusters]
         frequencies = [counts[word].bit_length() for word in kept]
         affixes = np.array([_affixes(word, counts) for word in kept])
@@ -90,31 +89,6 @@ def _affixes(word: str, counts: Mapping[str, int]) -> tuple[int, int]:
     return (other_state * 7 + pronoun) * 2 + bool(article), other_gender * 7 + verbal
 
 
-def _vectors(
-    text: NDArray[np.int32], words: Sequence[str], kept: Sequence[int], settings: Settings
-) -> NDArray[np.float32]:
-    """Each kept word's neighbours on both sides, reduced by SVD (Schütze 1995).
-
-    A neighbour counts as itself if it is common, and else by its first and last letters.
-    """
-    common = set(kept[: settings.context_words])
-    names = [word if i in common else _outline(word) for i, word in enumerate(words)]
-    contexts = np.unique(names, return_inverse=True)[1]
-    width = contexts.max() + 1
-    rows = np.full(len(words), -1)
-    rows[kept] = np.arange(len(kept))
-    counts = np.zeros((len(kept), 2, width), np.float32)
-    for side, (own, other) in enumerate([(text[1:], text[:-1]), (text[:-1], text[1:])]):
-        is_kept = rows[own] >= 0
-        np.add.at(counts, (rows[own[is_kept]], side, contexts[other[is_kept]]), 1)
-    vectors = np.sqrt(counts, out=counts).reshape(len(kept), -1)
-    vectors /= (vectors.sum(0) + 1) ** 0.25
-    _normalize(vectors)
-    vectors -= vectors.mean(0)
-    axes = np.linalg.eigh(vectors.T @ vectors)[1][:, -settings.vector_size :]
-    return _normalize(vectors @ axes)
-
-
 def _outline(word: str) -> str:
     if not "ء" <= word[0] <= "ي":
         return "-9" if word.isdigit() else "-"
@@ -124,18 +98,11 @@ def _outline(word: str) -> str:
     return f"{start}-{next((each for each in ends if word.endswith(each)), '')}-"
 
 
-def _normalize(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-    vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None] + 1e-9
-    return vectors
+def _clusters(vectors: NDArray[np.float32], size: int, settings: Settings) -> NDArray[np.int32]:
+    """By k-means, fitted on the commoner words, whose vectors are the surer."""
+    from scipy.cluster.vq import kmeans, vq  # Slow to import, and only training needs it.
 
-
-def _clusters(vectors: NDArray[np.float32], size: int, settings: Settings) -> NDArray[np.intp]:
-    """Spherical k-means, fitted on the commoner words, whose vectors are the surer."""
     sure = vectors[: settings.clustered_words]
-    centers = sure[np.random.default_rng(0).permutation(len(sure))[:size]]
-    for _ in range(settings.cluster_rounds):
-        nearest = (sure @ centers.T).argmax(1)
-        np.add.at(centers, nearest, sure)
-        _normalize(centers)
-    found: NDArray[np.intp] = (vectors @ centers.T).argmax(1)
-    return found
+    first = sure[np.random.default_rng(0).permutation(len(sure))[:size]]
+    centers, _ = kmeans(sure, first, thresh=settings.cluster_tolerance)
+    return np.asarray(vq(vectors, centers)[0])

@@ -7,6 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from shabaka.lattice.lattice import Arc
 from shabaka.storage.section import Section
 
@@ -18,7 +21,14 @@ _LEAST_TAG_COUNT = 2
 _MOST_TAGS = 600
 
 
-class Analysis(NamedTuple):
+class Vectors(NamedTuple):
+    """A row for each token's key."""
+
+    keys: list[str]
+    values: NDArray[np.float32]
+
+
+class Attachments(NamedTuple):
     """A sentence in one scheme."""
 
     heads: Sequence[int]
@@ -31,7 +41,7 @@ class Example:
     """`tokens` have the tags that the segmenter predicts; `spans` are as `Corpus` gives them."""
 
     tokens: Sequence[Arc]
-    analyses: dict[str, Analysis] = field(default_factory=dict)
+    attachments: dict[str, Attachments] = field(default_factory=dict)
     spans: Sequence[tuple[int, int, int, int]] = ()
     tags: Sequence[Tag] = ()
 
@@ -47,8 +57,8 @@ class Classes(NamedTuple):
     def find(cls, examples: Sequence[Example], symbols: list[str]) -> Classes:
         relations: dict[str, set[str]] = defaultdict(set)
         for example in examples:
-            for scheme, analysis in example.analyses.items():
-                relations[scheme].update(analysis.relations)
+            for scheme, own in example.attachments.items():
+                relations[scheme].update(own.relations)
         counts = Counter(tag for example in examples for tag in example.tags)
         tags = [tag for tag, count in counts.most_common(_MOST_TAGS) if count >= _LEAST_TAG_COUNT]
         return cls({name: sorted(relations[name]) for name in sorted(relations)}, tags, symbols)

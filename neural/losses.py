@@ -23,7 +23,7 @@ _IMPOSSIBLE = -1e4
 
 class Numbered(NamedTuple):
     rows: NDArray[np.int32]
-    analyses: dict[str, NDArray[np.int64]]  # position, head, relation, is converted
+    attachments: dict[str, NDArray[np.int64]]  # position, head, relation, is converted
     spans: NDArray[np.int64]  # start, end, lower and upper symbol
     tags: NDArray[np.int64]  # position, tag
 
@@ -33,19 +33,19 @@ def number_examples(
 ) -> list[Numbered]:
     relations = {scheme: _numbers(names) for scheme, names in classes.relations.items()}
     known = _numbers(classes.tags)
+    paths = Lattices.of([Lattice(list(example.tokens)) for example in examples])
     numbered = []
-    for example in examples:
-        analyses = {}
-        for scheme, own in example.analyses.items():
+    for example, inputs in zip(examples, vocabulary.rows(paths), strict=True):
+        attachments = {}
+        for scheme, own in example.attachments.items():
             arcs = enumerate(zip(own.heads, own.relations, strict=True), 1)
             rows = [
                 (i, head, relations[scheme][name], own.is_converted) for i, (head, name) in arcs
             ]
-            analyses[scheme] = np.array(rows, np.int64)
+            attachments[scheme] = np.array(rows, np.int64)
         tags = [(i, known[tag]) for i, tag in enumerate(example.tags, 1) if tag in known]
         tables = (np.array(rows, np.int64) for rows in (example.spans, tags))
-        [inputs] = vocabulary.rows(Lattices.of([Lattice(list(example.tokens))]))
-        numbered.append(Numbered(inputs, analyses, *tables))
+        numbered.append(Numbered(inputs, attachments, *tables))
     return numbered
 
 
@@ -92,7 +92,7 @@ def total_loss(network: Network, batch: Sequence[Numbered], rows: NDArray[np.int
     is_past = (positions >= lengths[:, None] - 1)[:, None]
     total: Tensor = states.new_zeros(())
     for scheme, pairs in network.arcs.items():
-        tables = {i: e.analyses[scheme] for i, e in enumerate(batch) if scheme in e.analyses}
+        tables = {i: e.attachments[scheme] for i, e in enumerate(batch) if scheme in e.attachments}
         if not tables:
             continue
         assert isinstance(pairs, Pairs)

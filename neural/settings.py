@@ -12,7 +12,6 @@ class VectorSettings:
     least_segmented: int = 2
     contexts: int = 8_000
     window: int = 2
-    smoothing: float = 0.75  # Levy, Goldberg and Dagan's (2015)
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,21 @@
-"""Training the encoder, on a GPU if there is one."""
+"""Training the encoder, on a GPU if there is one, and rounding it for the model file."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
 
 import numpy as np
 import torch
+from torch import Tensor, nn
 
-from shabaka.neural.examples import Classes, Example
-from shabaka.neural.export import export
+from shabaka.neural.encoder import VERSION
+from shabaka.neural.examples import Classes, Example, Vectors
 from shabaka.neural.inputs import FORMS, Vocabulary
+from shabaka.neural.layers import quantize
 from shabaka.neural.losses import Numbered, hide_inputs, number_examples, pad_rows, total_loss
 from shabaka.neural.network import Network
 from shabaka.neural.settings import EncoderSettings
-from shabaka.neural.vectors import Vectors
 from shabaka.storage.checkpoint import Checkpoint
 from shabaka.storage.section import Section, numbered
 
@@ -114,3 +116,34 @@ class Trainer:
             parameter.data.copy_(state.pop("values"))
             self._optimizer.state[parameter] = state
         return True
+
+
+def export(network: Network, vocabulary: Vocabulary, classes: Classes) -> Section:
+    recurrent: list[Section] = []
+    for direction in network.recurrent:
+        from_inputs, from_state, bias, other_bias = direction.parameters()
+        recurrent += (
+            _layer(from_inputs, bias + other_bias),
+            _layer(from_state, torch.zeros_like(bias)),
+        )
+    tables = (network.forms.weight, network.vectors, network.tags.weight)
+    parts = {
+        "vocabulary": vocabulary.to_section(),
+        "classes": classes.to_section(),
+        "tables": Section(parts=numbered(map(_layer, tables))),
+        "recurrent": Section(parts=numbered(recurrent)),
+        "spans": _linear_layers(network.spans),
+        "arcs": Section(parts={name: _linear_layers(own) for name, own in network.arcs.items()}),
+    }
+    if network.tagger:
+        parts["tagger"] = _linear_layers(network.tagger)
+    return Section({"version": VERSION, "settings": asdict(network.settings)}, parts=parts)
+
+
+def _linear_layers(module: nn.Module) -> Section:
+    children = module.named_children()
+    return Section(parts={name: _layer(*layer.parameters()) for name, layer in children})
+
+
+def _layer(*tensors: Tensor) -> Section:
+    return quantize(*(tensor.detach().cpu().numpy() for tensor in tensors))

@@ -44,9 +44,9 @@ _MODULES = {
     "compare": "experiments.comparison.experiment",
     "evaluate": "experiments.scoring.experiment",
     "load": "pipeline",
-    "train": "trainers",
-    "train_dependencies": "trainers",
-    "train_grammar": "trainers",
+    "train": "training.models",
+    "train_dependencies": "training.models",
+    "train_grammar": "training.models",
 }
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ if TYPE_CHECKING:
     from shabaka.pipeline import Parser, load
     from shabaka.result import ParsedSentence, ParsedText
     from shabaka.storage.section import ModelError
-    from shabaka.trainers import train, train_dependencies, train_grammar
+    from shabaka.training.models import train, train_dependencies, train_grammar
     from shabaka.treebank.errors import InputError
     from shabaka.treebank.sentence import Token
     from shabaka.treebank.tree import Tree

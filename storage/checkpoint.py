@@ -64,3 +64,9 @@ class Checkpoint:
                 "repeat that command to resume, or delete the file to start again"
             )
         return state
+
+    def load_or_make(self, make: Callable[[], Section]) -> Section:
+        state = self.load(lambda saved: saved)
+        if state is None:
+            self.save(state := make())
+        return state

@@ -2,10 +2,10 @@ from importlib.util import find_spec
 
 import pytest
 
-from shabaka.annotation import annotate, needs_analyzer
 from shabaka.dependency.attributes import Spec
 from shabaka.lattice.camel import CamelAnalyzer
 from shabaka.lattice.camel_matching import Matcher
+from shabaka.training.annotation import annotate, needs_analyzer
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.reading import read_treebank
 from shabaka.treebank.sentence import Token

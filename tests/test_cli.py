@@ -223,7 +223,7 @@ def test_a_stopped_run_resumes_to_the_same_model(run, fixtures, tmp_path, monkey
     assert (
         "other data or options" in run(*command, tmp_path / "resumed", "--seed", 5, status=2).stderr
     )
-    monkeypatch.setattr("shabaka.segmenter_training.train_segmenter", None)
+    monkeypatch.setattr("shabaka.training.segmenter.train_segmenter", None)
     run(*command, tmp_path / "resumed")
     assert len(saved) == 6
     assert (tmp_path / "resumed").read_bytes() == (tmp_path / "whole").read_bytes()

@@ -11,11 +11,11 @@ from shabaka.evaluation.scoring import ScoringOptions, score
 from shabaka.experiments.comparison.conditions import Condition
 from shabaka.experiments.comparison.running import run_conditions
 from shabaka.experiments.comparison.tables import tables
-from shabaka.fingerprints import count_recorded, fingerprints
 from shabaka.lattice.analysis import Analysis
 from shabaka.lattice.lattice import Lattice
 from shabaka.model import Model
 from shabaka.pipeline import Parser
+from shabaka.training.record import count_recorded, fingerprints
 from shabaka.treebank.reading import read_treebank
 from shabaka.treebank.words import sentence_from_marked
 

@@ -11,9 +11,9 @@ import pytest
 from test_dependency_parsers import NOUNS, VERBS, arcs, clause
 
 import shabaka
-from shabaka import dependency_training
 from shabaka.model import Model
 from shabaka.storage.checkpoint import Checkpoint
+from shabaka.training import grammar as stage
 from shabaka.treebank.conllu import format_conllu
 from shabaka.treebank.reading import read_treebank
 from shabaka.treebank.sentence import Token, Word
@@ -118,18 +118,20 @@ def test_the_converter_needs_no_parser_unpacked(whole):
 
 def test_no_guide_comes_from_a_grammar_that_saw_its_sentence(run, train, tmp_path, monkeypatch):
     trained, held_out = [], []
-    train_grammar, parsed = dependency_training.train_grammar, dependency_training._parsed
+    train_grammar, parse = stage.train_grammar, stage._parse
 
     def spy_on_training(trees, *arguments, **options):
-        trained.append({id(tree) for tree in trees})
+        trained.append([id(tree) for tree in trees])
         return train_grammar(trees, *arguments, **options)
 
-    def spy_on_parsing(grammar, sentences, numbers, threads):
-        held_out.append({id(sentences.trees[number]) for number in numbers})
-        return parsed(grammar, sentences, numbers, threads)
+    def spy_on_parsing(grammar, lattices, numbers, threads):
+        everything = trained[0]  # The model's own grammar comes first.
+        assert sorted([*trained[-1], *(everything[i] for i in numbers)]) == sorted(everything)
+        held_out.append(numbers)
+        return parse(grammar, lattices, numbers, threads)
 
-    monkeypatch.setattr(dependency_training, "train_grammar", spy_on_training)
-    monkeypatch.setattr(dependency_training, "_parsed", spy_on_parsing)
+    monkeypatch.setattr(stage, "train_grammar", spy_on_training)
+    monkeypatch.setattr(stage, "_parse", spy_on_parsing)
     save, saved = Checkpoint.save, []
 
     def save_and_stop(checkpoint, state):
@@ -144,7 +146,6 @@ def test_no_guide_comes_from_a_grammar_that_saw_its_sentence(run, train, tmp_pat
     run(*command)
     # The second run repeated nothing.
     assert len(saved) == len(set(saved)) == 7 and sum(map(len, held_out)) == 60
-    assert all(seen.isdisjoint(new) for seen, new in zip(trained, held_out, strict=True))
     assert list(tmp_path.iterdir()) == [tmp_path / "model"]
 
 

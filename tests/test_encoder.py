@@ -20,14 +20,14 @@ from shabaka.grammar.pieces import Pieces
 from shabaka.lattice.lattice import Lattice, Lattices
 from shabaka.neural.distances import buckets
 from shabaka.neural.encoder import CompactEncoder
-from shabaka.neural.examples import Analysis, Example
+from shabaka.neural.examples import Attachments, Example, Vectors
 from shabaka.neural.heads import Heads
 from shabaka.neural.losses import number_examples, pad_rows
 from shabaka.neural.settings import DecodingSettings, EncoderSettings, VectorSettings
 from shabaka.neural.training import Trainer
-from shabaka.neural.vectors import Vectors, learn_vectors
 from shabaka.storage.checkpoint import Checkpoint
 from shabaka.storage.model_file import write_model
+from shabaka.training import encoder as stage
 from shabaka.treebank.reading import read_treebank
 
 SMALL = EncoderSettings(
@@ -43,7 +43,7 @@ def chains():
         spans = [(i, i + 1, 2, -1) for i in range(size)] + [
             (0, i + 2, 1, 0) for i in range(size - 1)
         ]
-        analysis = Analysis(range(size), ["root", *["dep"] * (size - 1)])
+        analysis = Attachments(range(size), ["root", *["dep"] * (size - 1)])
         examples.append(Example(arcs, {"ud": analysis}, spans, [(a.form, ()) for a in arcs]))
     return examples
 
@@ -203,15 +203,17 @@ def test_a_narrow_margin_leaves_one_tree_of_a_single_path(trained):
     assert np.triu(cells >= 0, 1).sum() == 2 * len(path) - 1
 
 
-def test_tokens_that_stand_in_the_same_places_get_near_vectors():
+def test_tokens_that_stand_in_the_same_places_get_near_vectors(monkeypatch):
     random = Random(0)
     classes = [[f"{kind}{letter}" for letter in "abcdef"] for kind in "pqrs"]
     lines = [" ".join(map(random.choice, classes)).replace(" r", "r") for _ in range(400)]
 
-    def segment(word):
-        return [word[:2], word[2:]] if len(word) > 2 else [word]
+    def segment(segmenter, words):
+        return [[word[:2], word[2:]] if len(word) > 2 else [word] for word in words]
 
-    keys, values = learn_vectors(lines, segment, replace(VectorSettings(), size=4))
+    monkeypatch.setattr(stage, "_segment", segment)
+    section = stage.token_vectors(lines, None, replace(VectorSettings(), size=4))
+    keys, values = section.strings("keys"), section.arrays["values"]
     tokens = {token for own in classes for token in own}
     assert tokens < set(keys)
     for key, row in zip(keys, values @ values.T, strict=True):

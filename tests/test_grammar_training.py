@@ -4,15 +4,17 @@ from random import Random
 import pytest
 from toy_grammar import random_tree, random_treebank, train
 
-from shabaka.grammar import training_set
+import shabaka
+from shabaka.grammar import estimation
 from shabaka.grammar.corpus import Corpus
 from shabaka.grammar.decoding import ChartParser
 from shabaka.grammar.export import describe_substates, lexicon_lines, rule_lines
 from shabaka.grammar.preparation import Preparation
 from shabaka.grammar.product import Grammar
 from shabaka.grammar.settings import TrainingSettings
-from shabaka.grammar.training import Dev, train_grammar
+from shabaka.grammar.training import train_grammar
 from shabaka.lattice.lattice import Lattice
+from shabaka.storage.checkpoint import Checkpoint
 from shabaka.storage.model_file import read_model, write_model
 from shabaka.storage.section import ModelError
 from shabaka.treebank.brackets import parse_tree
@@ -38,7 +40,8 @@ def decoded(corpus):
         entries = [corpus.entries[~node] for node in nodes if node < 0]
         tags = (~(corpus.backbone.first_tag + tag) for tag, _ in entries)
         nodes = [next(tags) if node < 0 else node for node in nodes]
-        yield str(corpus.backbone.tree(nodes, [corpus.words[word] for _, word in entries]))
+        forms = [corpus.words[word] for _, word in entries]
+        yield str(Tree.from_outline(corpus.backbone.outline(nodes), forms))
 
 
 def without_repeats(tree):
@@ -147,7 +150,7 @@ def test_the_likelihood_rises_with_each_cycle():
 
 
 def test_the_seed_alone_decides_the_model(tmp_path, monkeypatch):
-    monkeypatch.setattr(training_set, "_NODES_IN_SHARD", 20)
+    monkeypatch.setattr(estimation, "_NODES_IN_SHARD", 20)
 
     def model(settings, threads):
         grammar, _ = train_grammar(TREES, Preparation(), settings, threads=threads)
@@ -159,8 +162,7 @@ def test_the_seed_alone_decides_the_model(tmp_path, monkeypatch):
 
 def test_each_grammar_is_that_of_its_best_cycle_on_dev():
     scores = iter([70, 80, 75, 60, 50, 55])
-    dev = Dev(lambda grammar: next(scores), "dev")
-    grammar, _ = train_grammar(TREES, Preparation(), SETTINGS, dev=dev)
+    grammar, _ = train_grammar(TREES, Preparation(), SETTINGS, score=lambda grammar: next(scores))
     assert [factor.cycles for factor in grammar.factors] == [2, 1]
 
 
@@ -170,29 +172,31 @@ def test_a_killed_run_resumes_to_the_same_model(tmp_path, stop):
         if cycle[:2] == stop:
             raise KeyboardInterrupt
 
-    path, scored = tmp_path / "checkpoint", []
-    dev = Dev(lambda grammar: scored.append(grammar) or 0, "dev")
+    def score(grammar):
+        scored.append(grammar)
+        return 0
+
+    own, scored = Checkpoint(tmp_path / "checkpoint"), []
     with pytest.raises(KeyboardInterrupt):
-        train_grammar(TREES, Preparation(), SETTINGS, dev=dev, checkpoint_path=path, report=kill)
-    resumed, history = train_grammar(TREES, Preparation(), SETTINGS, dev=dev, checkpoint_path=path)
+        train_grammar(TREES, Preparation(), SETTINGS, score=score, checkpoint=own, report=kill)
+    resumed, history = train_grammar(TREES, Preparation(), SETTINGS, score=score, checkpoint=own)
     assert len(scored) == len(history) == 6
     whole, _ = train_grammar(TREES, Preparation(), SETTINGS)
     assert saved(resumed, tmp_path / "resumed") == saved(whole, tmp_path / "whole")
 
 
-@pytest.mark.parametrize(
-    "other",
-    [
-        (TREES[1:], Preparation(), SETTINGS),
-        (TREES, Preparation(fold_hamza=True), SETTINGS),
-        (TREES, Preparation(), TrainingSettings(cycles=1, seed=3)),
-    ],
-)
-def test_a_checkpoint_of_other_data_or_options_is_refused(tmp_path, other):
-    path = tmp_path / "checkpoint"
-    train_grammar(TREES, Preparation(), SETTINGS, checkpoint_path=path)
+@pytest.mark.parametrize("other", ["files", "dev", "fold_hamza", "seed"])
+def test_a_checkpoint_of_other_data_or_options_is_refused(tmp_path, monkeypatch, other):
+    whole, part = tmp_path / "whole.ptb", tmp_path / "part.ptb"
+    whole.write_text("\n".join(map(str, TREES)))
+    part.write_text("\n".join(map(str, TREES[1:])))
+    options = {"files": whole, "output": tmp_path / "model", "cycles": 1, "progress": False}
+    monkeypatch.setattr("shabaka.training.run.Run.save", lambda run, model: model)
+    shabaka.train_grammar(**options)
+    shabaka.train_grammar(**options)
+    changes = {"files": part, "dev": part, "fold_hamza": True, "seed": 3}
     with pytest.raises(ModelError, match="other data or options"):
-        train_grammar(*other, checkpoint_path=path)
+        shabaka.train_grammar(**options | {other: changes[other]})
 
 
 def test_no_trees_is_an_error():

@@ -8,7 +8,6 @@ from typing import Any, get_args
 
 import click
 
-from shabaka.annotation import Condition
 from shabaka.cli import common
 from shabaka.cli.feature_options import analyzer_option, scheme_option
 from shabaka.dependency.attributes import Spec, expand
@@ -29,6 +28,7 @@ from shabaka.lattice.camel_matching import Matcher
 from shabaka.model import Scheme
 from shabaka.parallel import default_threads
 from shabaka.storage.checkpoint import exclusive
+from shabaka.training.options import Condition
 from shabaka.treebank.errors import InputError, Place, located
 from shabaka.treebank.reading import ReadOptions, Treebank
 from shabaka.user_files import is_one_output, work_path

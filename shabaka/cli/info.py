@@ -8,7 +8,7 @@ import click
 
 from shabaka.cli import common
 from shabaka.grammar.export import describe_substates
-from shabaka.grammar.history import Cycle
+from shabaka.grammar.training import Cycle
 from shabaka.model import Model
 
 _MOST_FILES = 5

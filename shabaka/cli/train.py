@@ -5,8 +5,6 @@ from typing import Any, get_args
 
 import click
 
-from shabaka import trainers
-from shabaka.annotation import Condition
 from shabaka.cli import common
 from shabaka.cli.analysis import analyses_option, normalize_option
 from shabaka.cli.feature_options import analyzer_option, scheme_option
@@ -15,7 +13,8 @@ from shabaka.dependency.settings import ALGORITHMS, CONFIGURATIONS, ParserSettin
 from shabaka.grammar.settings import TrainingSettings
 from shabaka.model import Model
 from shabaka.neural.settings import EncoderSettings
-from shabaka.training_options import RANGES
+from shabaka.training import models
+from shabaka.training.options import RANGES, Condition
 from shabaka.treebank.tags import TAG_SETS
 
 _DEFAULTS = TrainingSettings()
@@ -142,7 +141,7 @@ def _training_command(name: str, summary: str) -> click.Command:
     )
     @_note_option
     def train(**options: Any) -> None:
-        _train(trainers.train if name == "all" else trainers.train_grammar, **options)
+        _train(models.train if name == "all" else models.train_grammar, **options)
 
     if name == "all":
         for option in (analyses_option, _unlabelled_option, normalize_option, *_encoder_options):
@@ -191,7 +190,7 @@ def _training_command(name: str, summary: str) -> click.Command:
 @_note_option
 def _train_dependencies(**options: Any) -> None:
     """Train one dependency parser, for tagged tokens, from CATiB, UD or PATB files."""
-    _train(trainers.train_dependencies, **options)
+    _train(models.train_dependencies, **options)
 
 
 def _train(

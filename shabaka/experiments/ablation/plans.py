@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from shabaka.annotation import Condition
 from shabaka.dependency.attributes import INFLECTIONAL, Spec, expand
 from shabaka.dependency.settings import ALGORITHMS
 from shabaka.dependency.tag_sets import TAG_SETS
 from shabaka.experiments.ablation.scores import Score, Scorer
 from shabaka.experiments.ablation.study import INPUTS, Cell, Input
+from shabaka.training.options import Condition
 
 _BEST_FORM_BASED = "DET+LMM+PNG"
 _FUNCTIONAL = ("LMM+PERSON+FN*NG", "LMM+PERSON+FN*NGR")

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from shabaka.annotation import needs_analyzer
 from shabaka.dependency.attributes import Spec
 from shabaka.evaluation.agreement import agreement_counts, agreement_pairs
 from shabaka.evaluation.attachment_types import accuracy_by_type
 from shabaka.evaluation.significance import mcnemar
 from shabaka.experiments.ablation.study import Cell, Input, Parses, Study, all_tokens
+from shabaka.training.annotation import needs_analyzer
 from shabaka.treebank.errors import InputError
 
 Hits = NDArray[np.bool_]

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from shabaka.annotation import Condition, Views, annotate, gold_view, matched
 from shabaka.dependency.attributes import ATTRIBUTES, Spec, lacking
 from shabaka.dependency.settings import Algorithm, Configuration, ParserSettings
 from shabaka.dependency.training import train_parser
@@ -21,6 +20,8 @@ from shabaka.grammar.conversion.nodes import with_tokens
 from shabaka.model import Scheme
 from shabaka.storage.checkpoint import Checkpoint, digest
 from shabaka.storage.section import Section, pack_strings
+from shabaka.training.annotation import Views, annotate, gold_view, matched
+from shabaka.training.options import Condition
 from shabaka.treebank.reading import Treebank
 from shabaka.treebank.sentence import Sentence, Token
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from shabaka.conversion import with_brackets, with_catib
-from shabaka.fingerprints import count_recorded
 from shabaka.lattice.lexicon import Lexicon, clitic_key, decode
 from shabaka.lattice.normalization import Normalization
 from shabaka.lattice.normalization_steps import Conventions, count_words
 from shabaka.model import Model, Scheme
+from shabaka.training.record import count_recorded
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.forms import fold
 from shabaka.treebank.reading import Kind, Treebank

@@ -3,37 +3,31 @@
 Predictions for the training sentences are jackknifed, so they err as they will on new text.
 """
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import NamedTuple
 
 from shabaka.conversion import with_catib
 from shabaka.dependency.attributes import Spec
 from shabaka.grammar.conversion.nodes import with_tokens
 from shabaka.grammar.conversion.shapes import read_leaf
 from shabaka.lattice.affixes import shape
-from shabaka.lattice.lattice import Arc, Lattice
+from shabaka.lattice.camel_matching import Matcher
+from shabaka.lattice.lattice import Lattices, Prediction
 from shabaka.lattice.lemmas import Lemmatizer, jackknife
-from shabaka.lattice.segmenter import Segmenter
 from shabaka.lattice.training import train_segmenter
 from shabaka.model import Scheme
+from shabaka.training.options import Condition
+from shabaka.training.segmenter import Trained, token_lattices
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.features import morphology
 from shabaka.treebank.folds import deal_folds
-from shabaka.treebank.reading import Kind, Treebank
+from shabaka.treebank.reading import Treebank
 from shabaka.treebank.sentence import Sentence, Token
 from shabaka.treebank.tags import stem_tag
 
-if TYPE_CHECKING:
-    from shabaka.lattice.camel_matching import Matcher
-
-Condition = Literal["gold", "predicted", "g+p"]
-# A segmenter, and the training sentences as `train_segmenter` tagged them.
-Tagged = tuple[Segmenter, Sequence[Lattice]]
 # A form and its predicted tag.
 _Kind = tuple[str, tuple[str | None, ...]]
 
@@ -53,7 +47,6 @@ class Views(NamedTuple):
 class Annotation(NamedTuple):
     train: Views
     dev: Views
-    segmenter: Segmenter | None
     lemmatizer: Lemmatizer | None
 
 
@@ -65,7 +58,7 @@ def annotate(
     predicted: bool,
     matcher: Matcher | None = None,
     threads: int = 1,
-    tagged: Tagged | None = None,
+    trained: Trained | None = None,
     patb_tags: bool = False,
 ) -> Annotation:
     """With a matcher, both views get the analyses that match their own lemmas and tags.
@@ -76,26 +69,52 @@ def annotate(
     train_views = Views(gold_view(train, scheme, patb_tags), [])
     dev_views = Views(gold_view(dev, scheme, patb_tags) if dev else [], [])
     lemmatizer = Lemmatizer.learn(each.tokens for each in train_views.gold)
-    segmenter = None
     if predicted:
-        segmenter, lattices = tagged or train_segmenter(train.sentences, threads=threads)
-        given = dev.sentences if dev else []
-        dev_lattices = [segmenter.tag(Lattice.from_sentence(each)) for each in given]
-        for views, own in ((train_views, lattices), (dev_views, dev_lattices)):
-            pairs = zip(views.gold, [each for each in own if each.arcs], strict=True)
-            views.predicted.extend(_predicted(*pair, train.kind, patb_tags) for pair in pairs)
+        if not trained:
+            segmenter, tagged = train_segmenter(train.sentences, threads=threads)
+            trained = segmenter, Lattices.of(tagged).predictions
+        segmenter, held_out = trained
+        train_views.predicted.extend(with_tags(train_views.gold, held_out))
+        if dev and dev_views.gold:
+            tags = segmenter.tagger.tag(token_lattices(dev.sentences))
+            dev_views.predicted.extend(with_tags(dev_views.gold, tags))
+        both = train_views.predicted + dev_views.predicted
+        if train.kind == "brackets":
+            _read_patb_tags(both, patb_tags)
+        fill_lemmas(both, lemmatizer, train_views.gold)
         gold, guessed, new = (
             [sentence.tokens for sentence in view] for view in (*train_views, dev_views.predicted)
         )
-        jackknife(gold, guessed)
-        if lemmatizer:
-            for tokens in new:
-                lemmatizer.fill(tokens)
         if scheme == "catib" and not any(token.xpos for tokens in guessed for token in tokens):
             _predict_catib_tags(gold, guessed, new)
     if matcher:
         train_views, dev_views = matched(train_views, matcher), matched(dev_views, matcher)
-    return Annotation(train_views, dev_views, segmenter, lemmatizer)
+    return Annotation(train_views, dev_views, lemmatizer)
+
+
+def with_tags(gold: Iterable[Sentence], predictions: Iterable[Prediction]) -> list[Sentence]:
+    """Nothing of a gold token stays but its form, place and attachment."""
+    remaining = iter(predictions)
+
+    def retagged(gold: Token) -> Token:
+        upos, xpos, feats, _ = next(remaining)
+        return Token(
+            gold.form, gold.start, gold.end, gold.role, None, upos, xpos, dict(feats),
+            gold.head, gold.relation,
+        )  # fmt: skip
+
+    return [with_tokens(each, list(map(retagged, each.tokens))) for each in gold]
+
+
+def fill_lemmas(
+    predicted: Sequence[Sentence], lemmatizer: Lemmatizer | None, seen: Sequence[Sentence]
+) -> None:
+    """`seen` are the gold twins of the first sentences, which the lemmatizer was learned from."""
+    if lemmatizer:
+        tokens = [each.tokens for each in predicted]
+        jackknife([each.tokens for each in seen], tokens[: len(seen)])
+        for own in tokens[len(seen) :]:
+            lemmatizer.fill(own)
 
 
 def matched(views: Views, matcher: Matcher) -> Views:
@@ -146,24 +165,15 @@ def _keep_patb_tags(sentence: Sentence, tags: Iterable[str | None]) -> None:
             token.feats["patb"] = tag
 
 
-def _predicted(gold: Sentence, tagged: Lattice, kind: Kind, patb_tags: bool) -> Sentence:
-    pairs = zip(gold.tokens, tagged.arcs, strict=True)
-    sentence = with_tokens(gold, [_token(token, arc, kind) for token, arc in pairs])
-    if patb_tags and kind == "brackets":
-        _keep_patb_tags(sentence, [arc.xpos for arc in tagged.arcs])
-    return sentence
-
-
-def _token(gold: Token, arc: Arc, kind: Kind) -> Token:
-    """Nothing of the gold token but its form, place and attachment."""
-    upos, xpos = arc.upos, arc.xpos
-    if kind == "brackets" and xpos:
-        leaf = read_leaf(xpos, gold.form)
-        upos, xpos = leaf.upos, leaf.shape.catib
-    return Token(
-        gold.form, gold.start, gold.end, gold.role, None, upos, xpos, dict(arc.feats),
-        gold.head, gold.relation,
-    )  # fmt: skip
+def _read_patb_tags(sentences: Iterable[Sentence], keep: bool) -> None:
+    """Turn predicted PATB tags into UPOS and CATiB's."""
+    for sentence in sentences:
+        if keep:
+            _keep_patb_tags(sentence, [token.xpos for token in sentence.tokens])
+        for token in sentence.tokens:
+            if token.xpos:
+                leaf = read_leaf(token.xpos, token.form)
+                token.upos, token.xpos = leaf.upos, leaf.shape.catib
 
 
 def _predict_catib_tags(

@@ -35,7 +35,7 @@ def _hash(value: str | None) -> int:
     return zlib.crc32((value or "").encode(errors="surrogatepass"))
 
 
-class Encoder:
+class TokenRows:
     """Gives `COLUMNS` and then the spec's. `classes` are the values of AGREEMENT that it knows."""
 
     def __init__(self, spec: Spec, function_words: Sequence[str], classes: Sequence[str]) -> None:
@@ -51,7 +51,7 @@ class Encoder:
         self._cached_row = lru_cache(CACHE_SIZE)(self._row)
 
     @classmethod
-    def learn(cls, spec: Spec, tokens: Sequence[Token], function_words: int) -> Encoder:
+    def learn(cls, spec: Spec, tokens: Sequence[Token], function_words: int) -> TokenRows:
         counts = Counter(map(model_key, map(_form, tokens)))
         classes = set()
         if _AGREEMENT in spec.names:

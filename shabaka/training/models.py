@@ -1,0 +1,87 @@
+"""The steps that make each kind of model: what the three `shabaka train` commands do."""
+
+from dataclasses import replace
+from typing import Any
+
+from shabaka.lattice.lemmas import Lemmatizer
+from shabaka.model import ENCODER, LEMMATIZER, Model
+from shabaka.training import encoder, grammar, parsers, segmenter
+from shabaka.training.options import DependencyOptions, Files, GrammarOptions, ModelOptions
+from shabaka.training.record import dev_scores, fingerprints, new_record, source_names
+from shabaka.training.run import Run
+from shabaka.training.sentences import TrainingSentences, clean_trees
+from shabaka.treebank.files import FilePath
+from shabaka.treebank.schemes import unknown_labels
+
+
+def train(files: Files, output: FilePath, **keywords: Any) -> Model:
+    """Train every stage for raw Arabic, from PATB brackets, CATiB or UD, and save the model.
+
+    The first kind of treebank trains the segmenter, the lemmatizer and, if it is UD, the UD
+    parsers. All, as CATiB, train the grammar and the CATiB parsers. The encoder learns both.
+
+    The keywords are the options of `shabaka train all`. A stopped run resumes when it is repeated.
+    """
+    options = ModelOptions.of(keywords)
+    with Run(files, output, options).started() as run:
+        treebanks, dev = run.read_by_kind(), run.read_dev()
+        first, *others = treebanks
+        has_encoder = encoder.is_wanted(treebanks, options)
+        normalization = segmenter.normalize([*treebanks, dev] if dev else treebanks, options)
+        # Before any training, so that a bad tree is found at once.
+        preparation = options.preparation(first)
+        sentences = TrainingSentences(treebanks, preparation)
+        dev_sentences = TrainingSentences([dev], preparation) if dev else None
+
+        analyses = segmenter.read_analyses(first.sentences, normalization, options)
+        text = run.read_unlabelled()
+        trained, held_out_tags = segmenter.train(run, first.sentences, analyses, text)
+        normalization = replace(normalization, lexicon=trained.lexicon)
+        lemmatizer = Lemmatizer.learn(each.tokens for each in first.sentences)
+        sentences.tag(trained, held_out_tags)
+        scoring = None
+        if dev_sentences:
+            dev_sentences.tag(trained)
+            scoring = grammar.Dev(dev_sentences.trees, dev_sentences.lattices)
+
+        product, history = grammar.train(
+            run, preparation, sentences.trees, scoring, sentences.hints()
+        )
+        packed = {ENCODER: encoder.train(run, sentences, trained, text)} if has_encoder else {}
+        packed |= parsers.train_guided(run, sentences, lemmatizer)
+        if lemmatizer:
+            packed[LEMMATIZER] = lemmatizer.to_section()
+
+        record = new_record(first, dev, options.settings) | {
+            "history": history,
+            "other_treebanks": [each.record for each in others],
+            "segmenter": source_names(options),
+            "fingerprints": fingerprints(s for each in treebanks for s in each.sentences),
+        }
+        if has_encoder:
+            record[ENCODER] = {"schemes": list(sentences.gold), **packed[ENCODER].meta["settings"]}
+        model = Model(product, trained, normalization, True, record, packed)
+        if dev_sentences:
+            record["dev_scores"] = dev_scores(model, dev_sentences.gold)
+        return run.save(model)
+
+
+def train_grammar(files: Files, output: FilePath, **keywords: Any) -> Model:
+    """Train and save a grammar alone, in any language, as `shabaka train grammar` does."""
+    options = GrammarOptions.of(keywords)
+    with Run(files, output, options, trees_only=True).started() as run:
+        treebank, dev = run.read(), run.read_dev()
+        preparation = options.preparation(treebank)
+        trees = clean_trees(treebank, preparation)
+        if treebank.is_arabic and (unknown := unknown_labels(treebank.sentences, treebank.kind)):
+            options.warn(f"{unknown}; the model's dependencies will take them for nouns")
+        scoring = grammar.Dev.untagged(clean_trees(dev, preparation)) if dev else None
+        product, history = grammar.train(run, preparation, trees, scoring)
+        record = new_record(treebank, dev, options.settings) | {"history": history}
+        return run.save(Model(product, None, None, treebank.is_arabic, record))
+
+
+def train_dependencies(files: Files, output: FilePath, **keywords: Any) -> Model:
+    """Train and save one dependency parser, for tagged tokens, as `shabaka train deps` does."""
+    with Run(files, output, DependencyOptions.of(keywords)).started() as run:
+        return run.save(parsers.train_alone(run))

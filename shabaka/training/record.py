@@ -1,0 +1,85 @@
+"""What a model records of its training: its sources, its scores, and checksums of its sentences."""
+
+import base64
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from shabaka.dependency.settings import ParserSettings
+from shabaka.evaluation.scoring import ScoringOptions, score
+from shabaka.grammar.conversion.nodes import with_tokens
+from shabaka.grammar.settings import TrainingSettings
+from shabaka.model import Model, Scheme
+from shabaka.pipeline import Parser
+from shabaka.stages.stage import ParsingBatch
+from shabaka.training.options import ModelOptions, listed
+from shabaka.treebank.files import file_name
+from shabaka.treebank.forms import spelling_key
+from shabaka.treebank.reading import Treebank
+from shabaka.treebank.sentence import Sentence, Token
+
+# Shorter sentences, such as datelines, recur by chance.
+_LEAST_LETTERS = 40
+_BYTES = 4
+
+
+def new_record(
+    treebank: Treebank, dev: Treebank | None, settings: TrainingSettings | ParserSettings
+) -> dict[str, Any]:
+    return {
+        "notes": {},
+        "release": version("shabaka"),
+        "language": treebank.record["language"],
+        "treebank": treebank.record,
+        "dev": dev.record if dev else None,
+        "settings": asdict(settings),
+    }
+
+
+def source_names(options: ModelOptions) -> dict[str, list[str]]:
+    files = {"analyses": options.analyses or (), "unlabelled": options.unlabelled}
+    return {key: [Path(file_name(path)).name for path in listed(files[key])] for key in files}
+
+
+def dev_scores(model: Model, dev: Mapping[Scheme, Sequence[Sentence]]) -> dict[str, Any]:
+    """By scheme, source of dependencies and metric, on gold tokens with predicted morphology."""
+    scores: dict[str, Any] = {}
+    for scheme, gold in dev.items():
+        bare = [
+            with_tokens(each, [Token(t.form, t.start, t.end, t.role) for t in each.tokens])
+            for each in gold
+        ]
+        for source in model.sources(scheme):
+            parser = Parser(model, scheme=scheme, deps=source)
+            parsed = parser.results(parser.from_tokens, ParsingBatch.of(bare))
+            found = (each.tokens for each in parsed)
+            scores.setdefault(scheme, {})[source] = attachment_scores(gold, found)
+    return scores
+
+
+def attachment_scores(gold: Sequence[Sentence], found: Iterable[list[Token]]) -> dict[str, float]:
+    system = [with_tokens(*pair) for pair in zip(gold, found, strict=True)]
+    scores = score(gold, system, ScoringOptions(exact_forms=False))
+    return {metric: round(scores[metric].f1, 2) for metric in ("UAS", "LAS")}
+
+
+def fingerprints(sentences: Iterable[Sentence]) -> str:
+    """Checksums by which a model recognizes its training sentences, without holding their text."""
+    return base64.b64encode(b"".join(sorted({*map(_checksum, sentences)}))).decode()
+
+
+def count_recorded(sentences: Iterable[Sentence], recorded: str) -> int:
+    """How many of the sentences are among those that `fingerprints` was given."""
+    packed = base64.b64decode(recorded)
+    known = {packed[start : start + _BYTES] for start in range(0, len(packed), _BYTES)}
+    return sum(_checksum(sentence) in known for sentence in sentences)
+
+
+def _checksum(sentence: Sentence) -> bytes:
+    """Of the letters alone, so that neither format nor tokenization changes it."""
+    key = spelling_key("".join([word.form for word in sentence.words]))
+    letters = "".join(filter(str.isalpha, key))
+    return zlib.crc32(letters.encode()).to_bytes(_BYTES) if len(letters) >= _LEAST_LETTERS else b""
