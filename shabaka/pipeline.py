@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from shabaka.corpus.parallel import default_threads
 from shabaka.lattice.lattice import Lattice
 from shabaka.lattice.passages import read_passages
 from shabaka.lattice.word_types import Given
 from shabaka.model import Model
 from shabaka.options import Options, Split
-from shabaka.parallel import default_threads
 from shabaka.result import ParsedSentence, ParsedText
 from shabaka.sending import Remade
 from shabaka.stages import attaching, parsing, segmenting, tagging

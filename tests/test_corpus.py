@@ -124,7 +124,7 @@ def test_the_sentences_of_a_long_line_are_shared_out(parse, monkeypatch, tmp_pat
     (tmp_path / "in").write_text(corpus(12), "utf-8")
     whole = parse(tmp_path, "--threads", 1).stdout
     assert comments(whole, "sent_id") == [f"1-{number}" for number in range(1, 19)]
-    monkeypatch.setattr("shabaka.inputs.CORPUS", type("Sizes", (), {"batch_size": 10}))
+    monkeypatch.setattr("shabaka.corpus.reading.CORPUS", type("Sizes", (), {"batch_size": 10}))
     assert parse(tmp_path, "--threads", 3).stdout == whole
 
 

@@ -9,7 +9,7 @@ import pytest
 from fuzzing import ROUNDS, damaged_bytes, damaged_text
 
 import shabaka
-from shabaka.conversion import with_brackets, with_catib
+from shabaka.grammar.conversion import with_brackets, with_catib
 from shabaka.lattice.analysis_files import load_analyses
 from shabaka.lattice.formats import FORMATS, format_lattice
 from shabaka.lattice.madamira import read_madamira

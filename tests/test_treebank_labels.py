@@ -3,7 +3,7 @@
 import pytest
 
 import shabaka
-from shabaka.conversion import with_brackets, with_catib
+from shabaka.grammar.conversion import with_brackets, with_catib
 from shabaka.model import Model
 from shabaka.treebank.conllu import format_conllu
 from shabaka.treebank.conllx import format_conllx

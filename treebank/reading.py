@@ -3,12 +3,12 @@
 import gc
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from unicodedata import normalize
 
 from shabaka.treebank import conll, patb
@@ -90,6 +90,14 @@ class Treebank:
     @property
     def is_arabic(self) -> bool:
         return bool(self.record["language"] == ARABIC)
+
+    def reporting(self, warn: Callable[[str], None]) -> Self:
+        """Itself, once `warn` has been told what was skipped."""
+        for error in self.skipped:
+            warn(f"skipped {error}")
+        if self.skipped:
+            warn(f"malformed sentences skipped: {len(self.skipped)}")
+        return self
 
     def require_arabic(self, purpose: str) -> None:
         """The purpose ends the sentence "only Arabic ..."."""

@@ -10,6 +10,8 @@ import click
 
 from shabaka.cli import common
 from shabaka.cli.feature_options import analyzer_option, scheme_option
+from shabaka.corpus.parallel import default_threads
+from shabaka.corpus.paths import is_one_output, work_path
 from shabaka.dependency.attributes import Spec, expand
 from shabaka.dependency.settings import (
     ALGORITHMS,
@@ -26,12 +28,10 @@ from shabaka.experiments.ablation.study import Cell, Study, StudyOptions, all_to
 from shabaka.lattice.camel import CamelAnalyzer
 from shabaka.lattice.camel_matching import Matcher
 from shabaka.model import Scheme
-from shabaka.parallel import default_threads
 from shabaka.storage.checkpoint import exclusive
 from shabaka.training.options import Condition
 from shabaka.treebank.errors import InputError, Place, located
 from shabaka.treebank.reading import ReadOptions, Treebank
-from shabaka.user_files import is_one_output, work_path
 
 _DEFAULTS = ParserSettings()
 _USUAL = ("tag-sets", "inflectional", "lexical")

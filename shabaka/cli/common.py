@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import click
 
+from shabaka.corpus.paths import Listing, check_output
 from shabaka.lattice.camel_database import database_file
 from shabaka.options import AnalyzerOptions
 from shabaka.storage.files import DATA, writing
@@ -18,7 +19,6 @@ from shabaka.treebank.errors import InputError
 from shabaka.treebank.files import FilePath
 from shabaka.treebank.options import alternatives
 from shabaka.treebank.reading import ReadOptions, Treebank, read_treebank
-from shabaka.user_files import Listing, check_output, report_skipped
 
 Command = TypeVar("Command", bound=Callable[..., object])
 Value = TypeVar("Value")
@@ -105,7 +105,7 @@ def warn(message: str) -> None:
 
 
 def read_reporting(paths: Sequence[str], options: ReadOptions) -> Treebank:
-    return report_skipped(read_treebank(paths, options), warn)
+    return read_treebank(paths, options).reporting(warn)
 
 
 def protect(

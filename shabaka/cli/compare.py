@@ -9,13 +9,13 @@ import click
 from tqdm import tqdm
 
 from shabaka.cli import analysis, common
+from shabaka.corpus.paths import is_one_output
 from shabaka.experiments.comparison.experiment import TOP_K, compare
 from shabaka.grammar.settings import BEAMS
 from shabaka.lattice.settings import LatticeOptions
 from shabaka.model import DependencySource, Scheme
 from shabaka.treebank.reading import ReadOptions
 from shabaka.treebank.scripts import Script
-from shabaka.user_files import is_one_output
 
 
 def _numbers(_context: object, _parameter: object, text: str) -> list[int]:

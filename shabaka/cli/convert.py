@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from shabaka.cli import common
-from shabaka.conversion import with_brackets, with_catib
-from shabaka.corpus.folders import text_files
+from shabaka.corpus.paths import text_files
+from shabaka.grammar.conversion import with_brackets, with_catib
 from shabaka.model import Model
 from shabaka.treebank.conllu import format_conllu
 from shabaka.treebank.conllx import format_conllx

@@ -7,7 +7,7 @@ import click
 from shabaka.cli import common
 from shabaka.cli.streaming import Stream
 from shabaka.corpus.jobs import LatticeJob
-from shabaka.inputs import WORD_SOURCES
+from shabaka.corpus.reading import WORD_SOURCES
 from shabaka.lattice.formats import FORMATS
 from shabaka.options import Split, WordOptions
 from shabaka.pipeline import load

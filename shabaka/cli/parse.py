@@ -7,9 +7,9 @@ import click
 from shabaka.cli import common
 from shabaka.cli.streaming import Stream
 from shabaka.corpus.jobs import ParseJob
+from shabaka.corpus.reading import SOURCES, TOKEN_SOURCES
 from shabaka.grammar.decoding import Request
 from shabaka.grammar.settings import BEAMS
-from shabaka.inputs import SOURCES, TOKEN_SOURCES
 from shabaka.options import Options, Split
 from shabaka.pipeline import load
 from shabaka.storage.section import ModelError

@@ -10,18 +10,17 @@ from typing import Any
 import click
 
 from shabaka.cli import common
-from shabaka.corpus.folders import find_inputs, text_files
 from shabaka.corpus.items import Item, size
 from shabaka.corpus.jobs import Job, Numbering, Output
 from shabaka.corpus.local import run_locally
+from shabaka.corpus.parallel import default_threads
+from shabaka.corpus.paths import find_inputs, text_files, work_path
 from shabaka.corpus.progress import Progress
+from shabaka.corpus.reading import Reader
 from shabaka.corpus.records import Fields
-from shabaka.inputs import Reader
-from shabaka.parallel import default_threads
 from shabaka.treebank.files import file_name
 from shabaka.treebank.options import option, same_as
 from shabaka.treebank.reading import ReadOptions
-from shabaka.user_files import work_path
 
 # The options that cannot change a shard. The model and the files count by their content.
 _UNRECORDED = ("files", "output", "model", "threads", "scheduler")

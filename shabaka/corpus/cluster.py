@@ -11,9 +11,9 @@ from typing import Any
 from shabaka.corpus.batches import Batch, Outcome, batched, run_batch
 from shabaka.corpus.items import Item, size
 from shabaka.corpus.jobs import Job, Output
+from shabaka.corpus.parallel import Future, in_order
 from shabaka.corpus.settings import SETTINGS
 from shabaka.corpus.shards import Shards
-from shabaka.parallel import Future, in_order
 from shabaka.treebank.errors import InputError, Place
 
 try:

@@ -10,8 +10,8 @@ from contextlib import ExitStack, closing
 from itertools import chain
 
 from shabaka.corpus.batches import Batch, Item, Outcome, Result, Work, batched, run_batch
+from shabaka.corpus.parallel import ordered_map
 from shabaka.corpus.settings import SETTINGS
-from shabaka.parallel import ordered_map
 
 
 def run_locally(

@@ -9,8 +9,8 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
-from shabaka.conversion import with_catib
 from shabaka.dependency.attributes import Spec
+from shabaka.grammar.conversion import with_catib
 from shabaka.grammar.conversion.nodes import with_tokens
 from shabaka.grammar.conversion.shapes import read_leaf
 from shabaka.lattice.affixes import shape

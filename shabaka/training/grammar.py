@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from shabaka.corpus.parallel import ordered_map
 from shabaka.dependency.settings import ParserSettings
 from shabaka.evaluation.brackets import score_brackets
 from shabaka.grammar.conversion.from_brackets import Dependencies, apply_head_rules
@@ -17,7 +18,6 @@ from shabaka.grammar.preparation import Preparation
 from shabaka.grammar.product import Grammar
 from shabaka.grammar.training import train_grammar
 from shabaka.lattice.lattice import Lattice, Lattices
-from shabaka.parallel import ordered_map
 from shabaka.stages.attaching import guide_tokens
 from shabaka.storage.checkpoint import digest
 from shabaka.storage.section import Section, pack_strings

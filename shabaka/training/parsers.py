@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from shabaka.corpus.parallel import ordered_map
 from shabaka.dependency.attributes import Spec, default_spec
 from shabaka.dependency.parser import DependencyParser
 from shabaka.dependency.settings import ALGORITHMS, ParserSettings
@@ -11,7 +12,6 @@ from shabaka.lattice.camel import CamelAnalyzer
 from shabaka.lattice.camel_matching import Matcher
 from shabaka.lattice.lemmas import Lemmatizer
 from shabaka.model import LEMMATIZER, Model, parser_name
-from shabaka.parallel import ordered_map
 from shabaka.stages.attaching import parser_view
 from shabaka.stages.parts import open_analyzer
 from shabaka.storage.checkpoint import digest

@@ -9,17 +9,17 @@ from typing import Generic, Self, TypeVar, get_args
 
 from tqdm import tqdm
 
+from shabaka.corpus.parallel import default_threads
+from shabaka.corpus.paths import check_output, work_path
 from shabaka.dependency.settings import ALGORITHMS
 from shabaka.grammar.training import Cycle
 from shabaka.model import ENCODER, Model, Scheme, parser_name
-from shabaka.parallel import default_threads
 from shabaka.storage.checkpoint import Checkpoint, exclusive
 from shabaka.training.options import Files, GrammarOptions, ModelOptions, TrainingOptions, listed
 from shabaka.treebank.documents import treebank_files
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.files import FilePath, read_lines
 from shabaka.treebank.reading import Treebank, read_treebank, read_treebanks
-from shabaka.user_files import check_output, report_skipped, work_path
 
 Options = TypeVar("Options", bound=TrainingOptions, covariant=True)
 
@@ -61,11 +61,11 @@ class Run(Generic[Options]):
             yield self
 
     def read(self) -> Treebank:
-        return report_skipped(read_treebank(self._files, self._reading), self.options.warn)
+        return read_treebank(self._files, self._reading).reporting(self.options.warn)
 
     def read_by_kind(self) -> list[Treebank]:
         treebanks = read_treebanks(self._files, self._reading)
-        return [report_skipped(each, self.options.warn) for each in treebanks]
+        return [each.reporting(self.options.warn) for each in treebanks]
 
     def read_dev(self) -> Treebank | None:
         dev, documents = self.options.dev, getattr(self.options, "dev_documents", None)
@@ -73,7 +73,7 @@ class Run(Generic[Options]):
             return None
         reading = replace(self._reading, documents=documents, raw=None)
         treebank = read_treebank([dev] if dev else self._files, reading)
-        return report_skipped(treebank, self.options.warn)
+        return treebank.reporting(self.options.warn)
 
     def read_unlabelled(self: "Run[ModelOptions]") -> list[str]:
         files = listed(self.options.unlabelled)

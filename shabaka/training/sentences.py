@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from shabaka.conversion import with_brackets
+from shabaka.grammar.conversion import with_brackets
 from shabaka.grammar.preparation import Preparation
 from shabaka.lattice.lattice import Lattices, Prediction
 from shabaka.lattice.segmenter import Segmenter

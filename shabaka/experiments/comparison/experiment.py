@@ -6,6 +6,7 @@ from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
+from shabaka.corpus.parallel import default_threads
 from shabaka.evaluation.scoring import ScoringOptions
 from shabaka.evaluation.settings import SETTINGS
 from shabaka.experiments.comparison.conditions import Conditions
@@ -18,7 +19,6 @@ from shabaka.lattice.analysis import Analyzer
 from shabaka.lattice.settings import LatticeOptions
 from shabaka.model import ENCODER, DependencySource, Model, Scheme
 from shabaka.options import AnalyzerName
-from shabaka.parallel import default_threads
 from shabaka.pipeline import Parser
 from shabaka.stages.parts import open_analyzer
 from shabaka.treebank.errors import InputError

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from shabaka.conversion import with_brackets, with_catib
+from shabaka.grammar.conversion import with_brackets, with_catib
 from shabaka.lattice.lexicon import Lexicon, clitic_key, decode
 from shabaka.lattice.normalization import Normalization
 from shabaka.lattice.normalization_steps import Conventions, count_words

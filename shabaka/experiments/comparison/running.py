@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
 
+from shabaka.corpus.parallel import ordered_map
 from shabaka.experiments.comparison.conditions import Condition
 from shabaka.lattice.lattice import Arc, Lattices
-from shabaka.parallel import ordered_map
 from shabaka.pipeline import Parser
 from shabaka.result import ParsedSentence
 from shabaka.stages.stage import ParsingBatch

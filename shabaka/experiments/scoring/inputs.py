@@ -177,7 +177,7 @@ def differ_in_scheme(gold: Source, system: Source) -> bool:
 
 def converted(source: Source, needs_trees: bool, notes: list[str]) -> list[Sentence]:
     """With CATiB dependencies, and with brackets too if they are needed."""
-    from shabaka.conversion import with_brackets, with_catib  # Slow to import.
+    from shabaka.grammar.conversion import with_brackets, with_catib  # Slow to import.
 
     needs_trees = needs_trees and not source.has_trees
     if source.kind == "catib" and not needs_trees:

@@ -1,23 +1,48 @@
-"""Care for the files that a user names, in the command line and the API alike."""
-
-from __future__ import annotations
+"""The paths that a user names: the files that they stand for, and outputs that spare them."""
 
 import os
 import stat
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 from shabaka.storage.files import is_stream
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.files import FilePath, file_name
 
-if TYPE_CHECKING:
-    from shabaka.treebank.reading import Treebank
-
 # The files that are read from a folder, once the file at the second, real path is written.
 Listing = Callable[[Path, Path], Iterable[Path]]
+
+
+def find_inputs(names: Sequence[str]) -> list[str]:
+    files = []
+    for name in names:
+        if name == "-" or not Path(name).is_dir():
+            files.append(name)
+        elif found := list(map(str, text_files(Path(name)))):
+            files += found
+        else:
+            raise InputError("the folder has no files; check the path", Place(name))
+    return files
+
+
+def text_files(folder: Path, planned: Path | None = None) -> Iterator[Path]:
+    """The files in and below a folder, in order of name, but for hidden ones.
+
+    `planned` is the real path of a file that counts as written.
+    """
+    stack, seen = [folder], set()  # Links may lead in a circle.
+    while stack:
+        path = stack.pop()
+        if not path.is_dir():
+            yield path
+        elif (real := path.resolve()) not in seen:
+            seen.add(real)
+            entries = set(path.iterdir())
+            if planned and planned.parent == real:
+                entries.add(path / planned.name)
+            stack += sorted((entry for entry in entries if entry.name[0] != "."), reverse=True)
 
 
 def check_output(output: FilePath, inputs: Iterable[FilePath | None], listing: Listing) -> None:
@@ -67,11 +92,3 @@ def _identity(name: FilePath, standard: TextIO | None = None) -> object:
 def work_path(output: FilePath, suffix: str, command: str) -> Path:
     """Where unfinished work is kept: beside the output or, for a stream, in the working folder."""
     return Path(f"{command if output == '-' or is_stream(output) else output}{suffix}")
-
-
-def report_skipped(treebank: Treebank, warn: Callable[[str], None]) -> Treebank:
-    for error in treebank.skipped:
-        warn(f"skipped {error}")
-    if treebank.skipped:
-        warn(f"malformed sentences skipped: {len(treebank.skipped)}")
-    return treebank
