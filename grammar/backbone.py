@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shabaka.storage.section import Section, require
-from shabaka.treebank.tree import Outline
 
 NO_CHILD = -1
 
@@ -39,29 +37,6 @@ class Backbone:
             [*self.chains.get(rule, [])[::-1], self.labels[parent]] if self.labels[parent] else []
             for rule, parent in enumerate(self.rules[:, 0].tolist())
         ]
-
-    @cached_property
-    def _is_binary(self) -> list[bool]:
-        binary: list[bool] = (self.rules[:, 2] != NO_CHILD).tolist()
-        return binary
-
-    def outline(self, nodes: Sequence[int]) -> Outline:
-        """Undo binarization. Nodes are in postorder: a rule, or `~symbol` for a tag."""
-        outline: Outline = []
-        labels, brackets, is_binary = self.labels, self.brackets, self._is_binary
-        sisters: list[int] = []  # how many finished nodes each child on the stack stands for
-        for node in nodes:
-            if node < 0:
-                outline.append((labels[~node], 0))
-                sisters.append(1)
-                continue
-            if is_binary[node]:
-                right = sisters.pop()
-                sisters[-1] += right
-            for label in brackets[node]:
-                outline.append((label, sisters[-1]))
-                sisters[-1] = 1
-        return outline
 
     def to_section(self) -> Section:
         meta = {

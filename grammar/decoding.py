@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import sys
 import threading
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -27,18 +26,20 @@ from shabaka.treebank.forms import fixed_tags
 from shabaka.treebank.tree import TOP, Outline, Tree
 
 _CACHED_FORMS = 30_000
-# For each piece, the `cells` and `votes` of `chart.Search.run`.
-Votes = Sequence[tuple[Ints, NDArray[np.float32]]]
-# From the numbers of some pieces, and whether the beam is widened.
-Guide = Callable[[Sequence[int], bool], Votes]
+_TERMINAL_BYTES = 4 * (1 + chart.MAX_FEATURES)
+# From the numbers of some pieces and whether the beam is widened, to the `cells`, `cell_offsets`
+# and `votes` of `chart.Search.run`.
+Guide = Callable[[Sequence[int], bool], tuple[Ints, Ints, NDArray[np.float32]]]
 
 
 class ChartInput(NamedTuple):
     """Pieces, and their arcs as `chart.Search` reads them."""
 
     pieces: Pieces
-    table: Ints
+    offsets: Ints
+    nodes: Ints
     terminals: Ints
+    masks: NDArray[np.uint8]
     scores: NDArray[np.float64]
 
 
@@ -123,18 +124,29 @@ class Found:
 
 
 class ChartParser:
-    """Safe to share among threads, each of which gets a workspace of its own."""
+    """Safe to share among threads, each of which gets a workspace of its own.
 
-    def __init__(self, grammar: Grammar, settings: SearchSettings | None = None) -> None:
+    `allowed_tags` gives the leaf labels that an arc with some hint may have. If none of them is
+    the grammar's, the lexicon chooses. A given tag, or one that the token's shape fixes, wins.
+    """
+
+    def __init__(
+        self,
+        grammar: Grammar,
+        settings: SearchSettings | None = None,
+        allowed_tags: Callable[[str], Collection[str] | None] = lambda _: None,
+    ) -> None:
         self.grammar, self.settings = grammar, settings or SearchSettings()
-        self._tag_numbers = {tag: number for number, tag in enumerate(grammar.backbone.tags)}
+        self._allowed_tags = allowed_tags
+        self._tag_bits = {tag: 1 << number for number, tag in enumerate(grammar.backbone.tags)}
         self._common_rules = grammar.coarse(self.settings.rare_rule_share)
         self.most_nodes = bisect(
             range(1, self.settings.most_nodes + 1),
             self.settings.most_chart_bytes,
             key=self._common_rules.chart_bytes,
         )
-        self._terminal = lru_cache(_CACHED_FORMS)(self._read_token)
+        self._mask_bytes = (len(self._tag_bits) + 7) // 8
+        self._token = lru_cache(_CACHED_FORMS)(self._read_token)
         self._local = threading.local()
 
     @cached_property
@@ -144,7 +156,7 @@ class ChartParser:
     def workspace(self) -> chart.Search:
         """This thread's, with the scores and forest sizes of its last search."""
         if not hasattr(self._local, "search"):
-            self._local.search = chart.Search(*self.grammar.passes)
+            self._local.search = self.grammar.workspace()
         search: chart.Search = self._local.search
         return search
 
@@ -159,107 +171,92 @@ class ChartParser:
     def read(self, lattices: Lattices, request: Request) -> ChartInput:
         pieces = Pieces.cut(lattices, self.most_nodes)
         arcs, hints = pieces.lattices, [own.hint for own in lattices.predictions]
-        tokens = np.frombuffer(b"".join(map(self._terminal, arcs.forms, hints)), np.int32)
-        tokens = tokens.reshape(-1, 2 + chart.MAX_FEATURES)
-        table = np.stack([arcs.sources, arcs.targets, tokens[:, 0]], 1)
-        if request.given_tags:
-            given = np.array(list(map(self._given_tag, arcs.tags, arcs.forms)))
-            table[:, 2] = np.where(given < 0, tokens[:, 0], given)
-        scores = arc_scores(arcs, tokens[:, 1], self.grammar.lexicon.vocabulary, self.settings)
-        scores = scores.clip(-chart.MAX_WEIGHT, chart.MAX_WEIGHT)
-        return ChartInput(pieces, table, tokens[:, 1:].copy(), scores)
+        given = arcs.tags if request.given_tags else repeat(None)
+        tokens = np.frombuffer(b"".join(map(self._token, arcs.forms, hints, given)), np.uint8)
+        tokens = tokens.reshape(-1, _TERMINAL_BYTES + self._mask_bytes)
+        terminals = tokens[:, :_TERMINAL_BYTES].copy().view(np.int32)
+        scores = arc_scores(arcs, terminals[:, 0], self.grammar.lexicon.vocabulary, self.settings)
+        return ChartInput(
+            pieces,
+            np.array(arcs.offsets, np.int32),
+            np.stack([arcs.sources, arcs.targets], 1),
+            terminals,
+            tokens[:, _TERMINAL_BYTES:].copy(),
+            scores.clip(-chart.MAX_WEIGHT, chart.MAX_WEIGHT),
+        )
 
     def search(self, read: ChartInput, request: Request, guide: Guide | None = None) -> list[Found]:
-        pieces = read.pieces
-        numbers = range(len(pieces.lattices))
-        votes = guide(numbers, False) if guide else [None] * len(numbers)
-        found = [self._search_piece(read, i, request, votes[i], guide) for i in numbers]
+        """The pieces in which some pass finds no tree are searched again, with a wider beam."""
+        pieces, settings = read.pieces, self.settings
+        found = [Found([], [], []) for _ in range(len(pieces.lattices))]
+        waiting, likeliest = list(range(len(found))), {}
+        for is_widened in (False, True):
+            if not waiting:
+                break
+            outcomes = self.workspace().run(
+                self._all_rules if is_widened else self._common_rules,
+                vars(settings.beam(guide is not None, is_widened)) | vars(request),
+                np.array(waiting, np.int32),
+                *read[1:],
+                *(guide(waiting, is_widened) if guide else ()),
+            )
+            searched, waiting = waiting, []
+            for i, (trees, is_complete, arcs, spans, tags) in zip(searched, outcomes, strict=True):
+                likeliest[i] = tags
+                if not (trees and is_complete):
+                    waiting.append(i)
+                if trees:
+                    marks = [Fallback.WIDENED] * is_widened if is_complete else [Fallback.COARSE]
+                    labelled = self._span_posteriors(spans, pieces.first_nodes[i])
+                    found[i] = Found([Derivation(*tree) for tree in trees], marks, arcs, labelled)
+        found = [
+            self._or_flat(each, pieces.lattices, i, likeliest[i]) for i, each in enumerate(found)
+        ]
         return [
             found[start] if end == start + 1 else _join(found[start:end])
             for start, end in pairwise(pieces.offsets)
         ]
 
-    def _read_token(self, form: str, hint: str) -> bytes:
-        """The tag that its shape fixes in Arabic, or -1, and then the token as a terminal."""
-        fixed = fixed_tags(form) if self.grammar.lexicon.vocabulary.has_hints else None
-        tag = self._tag_numbers.get(fixed.bies, -1) if fixed else -1
-        return tag.to_bytes(4, sys.byteorder, signed=True) + self.grammar.terminal(form, hint)
-
-    def _search_piece(
-        self,
-        read: ChartInput,
-        number: int,
-        request: Request,
-        votes: tuple[Ints, NDArray[np.float32]] | None,
-        guide: Guide | None,
-    ) -> Found:
-        settings, search, arcs = self.settings, self.workspace(), read.pieces.lattices.rows(number)
-        passes = self.grammar.passes
-        thresholds = [settings.chart_threshold] + [settings.pass_threshold] * len(passes.pruning)
-        if guide:
-            thresholds[0] *= settings.guided_narrowing
-        best = None
-        for beam in (1, settings.widening):
-            if guide and beam != 1:
-                [votes] = guide([number], True)
-            found = search.run(
-                self._common_rules if beam == 1 else self._all_rules,
-                read.table[arcs],
-                read.terminals[arcs],
-                read.scores[arcs],
-                [threshold * beam for threshold in thresholds],
-                settings.tag_threshold * beam,
-                settings.pruning_weight,
-                settings.path_weight,
-                request.trees,
-                request.viterbi,
-                *(votes or (None, None)),
-            )
-            if not found:
-                continue
-            outline = self.grammar.backbone.outline
-            derivations = [Derivation(outline(nodes), path, score) for score, nodes, path in found]
-            best = Found(derivations, [Fallback.COARSE], search.arc_posteriors())
-            if request.posteriors:
-                best.span_posteriors = self._span_posteriors(
-                    search, read.pieces.first_nodes[number]
-                )
-            if len(search.log_scores) == len(thresholds) + len(passes.final):
-                best.fallbacks = [] if beam == 1 else [Fallback.WIDENED]
-                break
-        if arcs.stop == arcs.start + 1 and self.grammar.lexicon.vocabulary.has_hints:
-            # A treebank has too few sentences of one token to show every tag in one.
-            alone = self._flat(read.pieces.lattices.select([number]), search, [])
-            tags = [each.derivations[0].outline[0] for each in (best or alone, alone)]
-            return best if best and tags[0] == tags[1] else alone
-        return best or self._flat(read.pieces.lattices.select([number]), search, [Fallback.FLAT])
-
-    def _given_tag(self, given: str | None, form: str) -> int:
+    def _read_token(self, form: str, hint: str, given: str | None) -> bytes:
+        """The token as a terminal, and then the mask of the tags that it may have."""
+        bits = self._tag_bits
         if given is None:
-            return -1
-        tag = self.grammar.preparation.tag(given)
-        if tag not in self._tag_numbers:
+            fixed = fixed_tags(form) if self.grammar.lexicon.vocabulary.has_hints else None
+            tags = [fixed.bies] if fixed and fixed.bies in bits else self._allowed_tags(hint)
+            mask = sum({bits.get(tag, 0) for tag in tags}) if tags else 0
+        elif not (mask := bits.get(self.grammar.preparation.tag(given), 0)):
             raise InputError(
                 f"the tag {given!r} of {form!r} is not one of the model's; "
                 "`shabaka info` lists them"
             )
-        return self._tag_numbers[tag]
+        return self.grammar.terminal(form, hint) + mask.to_bytes(self._mask_bytes, "little")
 
     def _span_posteriors(
-        self, search: chart.Search, first: int
+        self, rules: list[tuple[int, int, int, float]], first: int
     ) -> dict[tuple[str, int, int], float]:
         spans: dict[tuple[str, int, int], float] = defaultdict(float)
-        for rule, start, end, posterior in search.rule_posteriors():
+        for rule, start, end, posterior in rules:
             for label in self.grammar.backbone.brackets[rule]:
                 spans[label, first + start, first + end] += posterior
         return {span: min(posterior, 1.0) for span, posterior in spans.items()}
 
-    def _flat(self, piece: Lattices, search: chart.Search, marks: list[Fallback]) -> Found:
-        labels, tags = self.grammar.backbone.labels, search.likeliest_tags()
+    def _or_flat(self, found: Found, pieces: Lattices, number: int, tags: list[int]) -> Found:
+        """The lexicon's likeliest `tags` stand in for a missing tree, and overrule a lone token's:
+        a treebank has too few sentences of one token to show every tag in one."""
+        rows, labels = pieces.rows(number), self.grammar.backbone.labels
+        is_alone = pieces.targets[rows.stop - 1] == 1 == len(set(pieces.forms[rows]))
+        is_alone &= self.grammar.lexicon.vocabulary.has_hints
+        if found.derivations and not is_alone:
+            return found
+        piece = pieces.select([number])
         [path] = piece.best_paths(piece.weights)
         outline = [*((labels[tags[arc]], 0) for arc in path), (TOP, len(path))]
-        posteriors = [float(arc in path) for arc in range(len(piece.forms))]
-        return Found([Derivation(outline, path, None)], marks, posteriors)
+        if found.derivations and found.derivations[0].outline[0] == outline[0]:
+            return found
+        posteriors = [float(arc in path) for arc in range(len(tags))]
+        return Found(
+            [Derivation(outline, path, None)], [] if is_alone else [Fallback.FLAT], posteriors
+        )
 
 
 def _join(pieces: Sequence[Found]) -> Found:

@@ -15,11 +15,11 @@ from shabaka.grammar.corpus import Corpus
 from shabaka.grammar.settings import TrainingSettings
 from shabaka.grammar.substate_table import aligned, aligned_zeros, padded
 from shabaka.grammar.word_features import HINT_MARK, word_features
-from shabaka.parser_ext import chart as kernels
+from shabaka.parser_ext import chart
 from shabaka.storage.section import Section, pack_strings, require
 
-_TERMINAL = struct.Struct(f"{1 + kernels.MAX_FEATURES}i")
-_NO_FEATURES = [-1] * kernels.MAX_FEATURES
+_TERMINAL = struct.Struct(f"{1 + chart.MAX_FEATURES}i")
+_NO_FEATURES = [-1] * chart.MAX_FEATURES
 
 
 class Vocabulary:
@@ -85,11 +85,11 @@ class Lexicon:
         known = [number for number in numbers if number is not None]
         return _TERMINAL.pack(word, *known, *_NO_FEATURES[len(known) :])
 
-    def scorer(self, first_tag: int) -> kernels.TagScorer:
+    def scorer(self, first_tag: int) -> chart.TagScorer:
         vocabulary = self.vocabulary
         entries = vocabulary.entries.copy()
         entries[:, 1] = np.arange(len(entries)) - vocabulary.tag_starts[entries[:, 0]]
-        return kernels.TagScorer(
+        return chart.TagScorer(
             first_tag,
             len(vocabulary.tag_counts),
             vocabulary.word_starts.astype(np.int32),

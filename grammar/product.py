@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,16 +13,8 @@ from shabaka.grammar.latent import LatentGrammar, pack_grammars, unpack_grammars
 from shabaka.grammar.lexicon import Lexicon
 from shabaka.grammar.preparation import Preparation
 from shabaka.grammar.word_features import hinted
-from shabaka.parser_ext import chart as kernels
+from shabaka.parser_ext import chart
 from shabaka.storage.section import Section, require
-
-
-class Passes(NamedTuple):
-    """A grammar as `kernels.Search` takes it."""
-
-    tags: kernels.TagScorer
-    pruning: list[kernels.LatentPass]
-    final: list[kernels.LatentPass]
 
 
 @dataclass(frozen=True)
@@ -37,15 +28,18 @@ class Grammar:
     factors: list[LatentGrammar]
 
     @cached_property
-    def passes(self) -> Passes:
+    def _passes(self) -> tuple[chart.TagScorer, list[chart.LatentPass], list[chart.LatentPass]]:
         backbone, factors = self.backbone, self.factors
         tags = self.lexicon.scorer(backbone.first_tag)
         scorers = [factor.scorer(backbone, self.lexicon, tags) for factor in factors]
-        return Passes(
+        return (
             tags,
             [level.latent_pass(backbone, scorers[0]) for level in factors[0].levels[:-1]],
             [f.levels[-1].latent_pass(backbone, s) for f, s in zip(factors, scorers, strict=True)],
         )
+
+    def workspace(self) -> chart.Search:
+        return chart.Search(*self._passes, self.backbone.labels, self.backbone.brackets)
 
     def terminal(self, form: str, hint: str) -> bytes:
         """A token as the kernels read it."""
@@ -54,7 +48,7 @@ class Grammar:
             hinted(key, hint) if self.lexicon.vocabulary.has_hints else key
         )
 
-    def coarse(self, rare_share: float) -> kernels.CoarseGrammar:
+    def coarse(self, rare_share: float) -> chart.CoarseGrammar:
         """The unsplit grammar, less its rarest binary rules, up to a share of all rules' uses."""
         backbone, counts = self.backbone, self.rule_counts
         parents, is_binary = backbone.rules[:, 0], backbone.rules[:, 2] != NO_CHILD
@@ -64,7 +58,7 @@ class Grammar:
             if counts[rare].sum() <= rare_share * counts.sum():
                 probabilities[rare] = 0
                 break
-        return kernels.CoarseGrammar(
+        return chart.CoarseGrammar(
             backbone.rules, probabilities, backbone.first_tag, len(backbone.tags)
         )
 
@@ -92,5 +86,5 @@ class Grammar:
             factors,
         )
         # The kernels check every size and index as they take the arrays.
-        kernels.Search(*grammar.passes)
+        grammar.workspace()
         return grammar

@@ -4,7 +4,7 @@ Those not marked as the Berkeley parser's were chosen by bracket F1 and speed on
 the Hebrew Treebank, CRAFT and converted PADT.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from shabaka.grammar.guesser import Guesser
 
@@ -78,6 +78,17 @@ class SearchSettings:
     # A longer lattice is parsed in pieces, since the chart's time is cubic in its nodes.
     most_nodes: int = 600
     most_chart_bytes: int = 300_000_000
+
+    def beam(self, is_guided: bool, is_widened: bool) -> "SearchSettings":
+        """With the thresholds of one attempt."""
+        wider = self.widening if is_widened else 1
+        narrower = self.guided_narrowing if is_guided else 1
+        return replace(
+            self,
+            chart_threshold=self.chart_threshold * narrower * wider,
+            pass_threshold=self.pass_threshold * wider,
+            tag_threshold=self.tag_threshold * wider,
+        )
 
 
 BEAMS = {

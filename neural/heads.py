@@ -114,7 +114,7 @@ class Heads:
         paths: Sequence[Sequence[int]],
         pieces: Sequence[int],
         is_widened: bool,
-    ) -> list[tuple[Ints, Floats]]:
+    ) -> tuple[Ints, Ints, Floats]:
         """Which cells of these pieces' charts stay open, and what each should hold.
 
         The encoder has seen only one of the `paths` through each of the `lattices`. So where one
@@ -122,12 +122,19 @@ class Heads:
         the path gets no votes.
         """
         margin = self._settings.widened_margin if is_widened else self._settings.margin
-        return [
+        each = [
             self._vote(
                 encoding.states[i], lattices.sources[own], lattices.targets[own], paths[i], margin
             )
             for i, own in zip(pieces, map(lattices.rows, pieces), strict=True)
         ]
+        firsts = np.cumsum([0, *(len(votes) for _, votes in each)]).tolist()
+        cells = [
+            (own + first * (own >= 0)).ravel()
+            for (own, _), first in zip(each, firsts, strict=False)
+        ]
+        offsets = np.cumsum([0, *map(len, cells)], dtype=np.int32)
+        return np.concatenate(cells, dtype=np.int32), offsets, np.concatenate([v for _, v in each])
 
     def _vote(
         self, states: Floats, sources: Ints, targets: Ints, path: Sequence[int], margin: float

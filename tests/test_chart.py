@@ -3,12 +3,14 @@
 import math
 from collections import defaultdict
 from dataclasses import replace
+from itertools import product
 from random import Random
 
 import numpy as np
 import pytest
 from toy_grammar import (
     EXACT,
+    FORMS,
     edge_posteriors,
     enumerate_derivations,
     random_lattice,
@@ -19,7 +21,7 @@ from toy_grammar import (
 
 from shabaka.grammar.decoding import ChartParser, Request
 from shabaka.grammar.preparation import Preparation
-from shabaka.lattice.lattice import Lattice, Lattices
+from shabaka.lattice.lattice import Arc, Lattice, Lattices
 from shabaka.treebank.brackets import parse_tree
 from shabaka.treebank.tree import Tree
 
@@ -38,15 +40,32 @@ def case(seed, **settings):
             return grammar, lattice, found
 
 
+def outline_of(backbone, nodes):
+    """Undo binarization. Nodes are in postorder: a rule, or `~symbol` for a tag."""
+    outline, sisters = [], []
+    for node in nodes:
+        if node < 0:
+            outline.append((backbone.labels[~node], 0))
+            sisters.append(1)
+            continue
+        if backbone.rules[node, 2] >= 0:
+            sisters[-2:] = [sum(sisters[-2:])]
+        for label in backbone.brackets[node]:
+            outline.append((label, sisters[-1]))
+            sisters[-1] = 1
+    return outline
+
+
 def shown(grammar, lattice, derivation):
     path = [lattice.arcs[number] for number in derivation.arcs]
-    outline = grammar.backbone.outline(derivation.nodes)
+    outline = outline_of(grammar.backbone, derivation.nodes)
     return str(Tree.from_outline(outline, [arc.form for arc in path])), path
 
 
 def guided(parser, lattice, cells, votes):
     read = parser.read(Lattices.of([lattice]), Request())
-    [found] = parser.search(read, Request(), lambda *_: [(cells, votes)])
+    flat = cells.ravel(), np.array([0, cells.size], np.int32), votes
+    [found] = parser.search(read, Request(), lambda *_: flat)
     return found.parse(lattice, Request())
 
 
@@ -127,6 +146,48 @@ def test_given_tags_leave_only_their_derivations(seed):
         parser.parse(lattice, Request(given_tags=given))
         total = math.log(sum(each.inside[0] for each in kept))
         assert parser.workspace().log_scores[-1] == pytest.approx(total, abs=1e-4)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_hints_leave_only_the_derivations_with_tags_that_they_allow(seed):
+    random = Random(seed)
+    trees = [Tree("TOP", [Tree("A", [Tree(t, form=random.choice(FORMS[:4])) for t in pair])])
+             for pair in product("pqrstuvxyz", repeat=2)]  # fmt: skip
+    grammar = train(trees, cycles=1, pruning_cycles=())
+    labels = grammar.backbone.labels
+    allowed = {"early": {"p", "x"}, "late": {"x", "y", "z", "ZZ"}, "alien": {"ZZ"}, "free": None}
+    arcs = [
+        Arc(node, node + 1, form, random.uniform(-2, 0), hint=hint)
+        for node, form in enumerate(random.sample(FORMS, 2))
+        for hint in random.sample(list(allowed), 2)
+    ]
+    arcs[0] = arcs[0]._replace(tag="q" if seed % 2 else None)
+    lattice, (factor,) = Lattice(arcs), grammar.factors
+
+    def is_allowed(arc, label):
+        if arc.tag:
+            return label == arc.tag
+        return arc.hint in ("alien", "free") or label in allowed[arc.hint]
+
+    every = enumerate_derivations(grammar, factor, factor.levels[-1], lattice)
+    kept = [
+        each
+        for each in every
+        if all(is_allowed(arcs[e[1]], labels[e[2]]) for e in each.edges if e[0] == "arc")
+    ]
+    parser = ChartParser(grammar, EXACT, allowed.get)
+    parse = parser.parse(lattice, Request(given_tags=True))
+    total = math.log(sum(each.inside[0] for each in kept))
+    assert parser.workspace().log_scores[-1] == pytest.approx(total, abs=1e-4)
+    expected = arc_posteriors(lattice, edge_posteriors(kept))
+    assert parse.arc_posteriors == pytest.approx(expected, abs=1e-5)
+
+
+def test_an_allowed_tag_is_offered_however_unlikely():
+    grammar = train([parse_tree("(S (A a) (B b))")] * 300 + [parse_tree("(S (C c) (B b))")] * 300)
+    parser = ChartParser(grammar, allowed_tags={"odd": ["B", "C"]}.get)
+    parse = parser.parse(Lattice([Arc(0, 1, "a", hint="odd"), Arc(1, 2, "b")]))
+    assert (str(parse.candidates[0].tree), parse.fallbacks) == ("(TOP (S (C a) (B b)))", [])
 
 
 def slow_chart(grammar, lattice, cells=None):

@@ -11,7 +11,7 @@ from toy_grammar import EXACT, random_lattice, random_treebank, train
 from shabaka.grammar.decoding import ChartParser, Fallback, Request
 from shabaka.grammar.pieces import cut_lattice
 from shabaka.grammar.settings import SearchSettings
-from shabaka.lattice.lattice import Arc, Lattice
+from shabaka.lattice.lattice import Arc, Lattice, Lattices
 from shabaka.treebank.brackets import parse_tree
 from shabaka.treebank.errors import InputError
 
@@ -116,6 +116,17 @@ def test_paths_that_never_meet_within_the_limit_are_refused():
 def test_an_unknown_given_tag_is_named(grammar):
     with pytest.raises(InputError, match="'ZZ' of 'ab'"):
         ChartParser(grammar).parse(Lattice([Arc(0, 1, "ab", tag="ZZ")]), Request(given_tags=True))
+
+
+def test_a_batch_equals_its_lattices_one_by_one_when_only_some_are_widened(grammar):
+    parser = ChartParser(grammar, SearchSettings(chart_threshold=0.02, widening=1e-4))
+    lattices = [random_lattice(Random(seed), 1 + seed % 9) for seed in range(30)]
+    request = Request(trees=2, posteriors=True)
+    found = parser.search(parser.read(Lattices.of(lattices), request), request)
+    alone = [parser.parse(lattice, request) for lattice in lattices]
+    together = [each.parse(own, request) for each, own in zip(found, lattices, strict=True)]
+    assert list(map(repr, together)) == list(map(repr, alone))
+    assert {(), (Fallback.WIDENED,)} <= {tuple(parse.fallbacks) for parse in alone}
 
 
 def test_threads_share_a_parser(grammar):

@@ -64,7 +64,8 @@ def vote(section, lattice, margin):
     paths = lattices.best_paths(lattices.weights)
     encoding = CompactEncoder(section).encode(Pieces.cut(lattices.along(paths), 100))
     heads = Heads(section, DecodingSettings(margin=margin))
-    return heads.votes(encoding, lattices, paths, [0], False)[0]
+    cells, _, votes = heads.votes(encoding, lattices, paths, [0], False)
+    return cells.reshape(-1, lattice.last_node + 1), votes
 
 
 def rounded(values, largest):

@@ -7,13 +7,11 @@ from shabaka.parser_ext.lanes cimport lanes
 
 cdef enum:
     MOST_FEATURES = 31
-    NO_TAG = -1
 
 
 cdef struct Arc:
     int source
     int target
-    int tag
 
 
 cdef struct Terminal:
@@ -33,7 +31,7 @@ cdef class TagScorer:
     cdef int add_leaves(
         self,
         int arc,
-        int given,
+        const unsigned char* mask,
         const Terminal* terminal,
         double weight,
         float threshold,

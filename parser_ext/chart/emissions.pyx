@@ -7,19 +7,16 @@ of spelling, and so prefers neither one unknown token nor several known ones.
 cimport cython
 from libc.math cimport M_LN2, exp, floor
 from libc.string cimport memset
-from libcpp.vector cimport vector
 
 from shabaka.parser_ext.checks cimport check, check_range, check_starts
-from shabaka.parser_ext.em.forest cimport Leaf
-from shabaka.parser_ext.em.inside_outside cimport RuleTable
 from shabaka.parser_ext.em.softmax cimport softmax_ratios
 from shabaka.parser_ext.lanes cimport (
-    LANE_COUNT, MOST_CLASSES, MOST_VECTORS, clear, lanes, splat, vectors_for,
+    LANE_COUNT, MOST_CLASSES, MOST_VECTORS, clear, splat, vectors_for,
 )
 
 MAX_FEATURES = MOST_FEATURES
 
-# Keeps a given tag possible, however unlikely the lexicon finds it.
+# Keeps an allowed tag possible, however unlikely the lexicon finds it.
 cdef float LEAST_SCORE = 1e-8
 
 
@@ -48,21 +45,25 @@ cdef class TagScorer:
     cdef int add_leaves(
         self,
         int arc,
-        int given,
+        const unsigned char* mask,
         const Terminal* terminal,
         double weight,
         float threshold,
         vector[Leaf]& leaves,
     ) except -1 nogil:
-        """Add the given tag, or else each within `threshold` of the word's likeliest."""
+        """Add the tags in `mask`, or if it has none, each within `threshold` of the word's likeliest.
+
+        Return the symbol of the likeliest that was added.
+        """
         cdef lanes vectors[MOST_VECTORS]
         cdef int rows[MOST_CLASSES]
         cdef float* ratios = <float*>vectors
-        cdef int tag, entry, word = terminal.word, width = vectors_for(self.tags)
+        cdef int tag, entry, likeliest = 0, word = terminal.word, width = vectors_for(self.tags)
         cdef float best = 0, total = 1
         cdef double exponent = floor(weight / M_LN2)
         cdef float factor = exp(weight - exponent * M_LN2)
-        cdef float score
+        cdef float score, top = 0
+        cdef bint is_free = True
         if word < 0 or self.novelty[word] > 0:
             softmax_ratios(
                 terminal.features,
@@ -86,14 +87,16 @@ cdef class TagScorer:
                 total += self.entries[entry, 2]
         for tag in range(self.tags):
             best = max(best, ratios[tag] * self.prior[tag])
+            is_free &= not mask[tag >> 3] >> (tag & 7) & 1
         for tag in range(self.tags):
-            if tag == given or (
-                given == NO_TAG
-                and (rows[tag] >= 0 or ratios[tag] * self.prior[tag] > best * threshold)
+            if mask[tag >> 3] >> (tag & 7) & 1 or (
+                is_free and (rows[tag] >= 0 or ratios[tag] * self.prior[tag] > best * threshold)
             ):
                 score = max(LEAST_SCORE, ratios[tag] / total) * factor
                 leaves.push_back(Leaf(arc, self.first_tag + tag, rows[tag], score, exponent, 0))
-        return 0
+                if score * self.prior[tag] >= top:
+                    top, likeliest = score * self.prior[tag], tag
+        return self.first_tag + likeliest
 
 
 @cython.final

@@ -1,1 +1,0 @@
-# Only other kernels call this module.
