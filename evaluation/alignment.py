@@ -12,7 +12,6 @@ import numpy as np
 
 from shabaka.evaluation.counts import Flags, Integers, integers, offsets
 from shabaka.evaluation.document import ROOT, Document
-from shabaka.evaluation.subsequences import common_subsequence
 from shabaka.evaluation.texts import (
     Side,
     Texts,
@@ -21,6 +20,7 @@ from shabaka.evaluation.texts import (
     token_offsets,
     without_spaces,
 )
+from shabaka.treebank.alignment import common_subsequence
 from shabaka.treebank.arabic import strip_diacritics
 from shabaka.treebank.forms import spelling_key
 
@@ -64,7 +64,7 @@ class Alignment:
         # A token before a failed sentence ends with its word, short of the next token.
         side, firsts = self.texts.system, self.system.first_tokens
         gaps = np.flatnonzero((np.diff(firsts) == 0) & (firsts[:-1] > 0))
-        np.minimum.at(system[1], firsts[gaps] - 1, side.shared[side.starts[gaps]])
+        np.minimum.at(system[1], firsts[gaps] - 1, side.limits[gaps])
         return gold, system
 
     @cached_property
@@ -115,23 +115,21 @@ class _Spans(NamedTuple):
 
 def align(gold: Document, system: Document, tolerance: Tolerance, exact_forms: bool) -> Alignment:
     texts = align_texts(gold, system, tolerance)
-    gold_offsets = token_offsets(gold, texts.gold, texts.is_respelled)
+    gold_offsets = token_offsets(texts.gold, texts.is_respelled)
     is_same = gold.forms == system.forms and gold.words == system.words
     if is_same and np.array_equal(gold.first_tokens, system.first_tokens):
         tokens = np.arange(len(gold.forms))
         return Alignment(gold, system, texts, tokens, tokens, gold_offsets, gold_offsets)
-    spans = [
-        _spans(gold, texts.gold, [stretch.gold for stretch in texts.stretches]),
-        _spans(system, texts.system, [stretch.system for stretch in texts.stretches]),
-    ]
+    ours = _spans(texts.gold, [stretch.gold for stretch in texts.stretches])
+    theirs = _spans(texts.system, [stretch.system for stretch in texts.stretches])
     partners = [UNALIGNED] * len(gold.forms)
-    for wanted, given in _runs(spans[0], spans[1], partners):
+    for wanted, given in _runs(ours, theirs, partners):
         forms = _comparable(gold, wanted, system, given, texts.is_respelled, exact_forms)
         for left, right in common_subsequence(*forms):
             partners[wanted[left]] = given[right]
     found = integers(partners)
     gold_tokens, system_tokens = np.flatnonzero(found >= 0), found[found >= 0]
-    system_offsets = token_offsets(system, texts.system, texts.is_respelled)
+    system_offsets = token_offsets(texts.system, texts.is_respelled)
     # The same token has the same ends, whatever letters its neighbours have had restored.
     for end in (1, 0):
         system_offsets[system_tokens + end] = gold_offsets[gold_tokens + end]
@@ -139,9 +137,9 @@ def align(gold: Document, system: Document, tolerance: Tolerance, exact_forms: b
     return Alignment(gold, system, texts, gold_tokens, system_tokens, gold_offsets, system_offsets)
 
 
-def _spans(document: Document, side: Side, stretches: list[range]) -> _Spans:
+def _spans(side: Side, stretches: list[range]) -> _Spans:
     """Words that the texts spell differently count as one, within which forms decide."""
-    limits = side.shared[side.starts]
+    document, limits = side.document, side.limits
     starts, ends = limits[:-1].copy(), limits[1:].copy()
     is_split = np.diff(document.first_tokens) > 1
     for words in stretches:

@@ -128,13 +128,8 @@ def _not_among(document: Document, tags: frozenset[str]) -> list[bool]:
 
 def _sentence_pairs(alignment: Alignment) -> dict[int, tuple[slice, slice]]:
     """The tokens on both sides of each gold sentence whose ends the system has."""
-    ours, theirs = (
-        side.shared[side.starts[document.first_words]].tolist()
-        for document, side in (
-            (alignment.gold, alignment.texts.gold),
-            (alignment.system, alignment.texts.system),
-        )
-    )
+    sides = alignment.texts.gold, alignment.texts.system
+    ours, theirs = (side.limits[side.document.first_words].tolist() for side in sides)
     given = {
         (theirs[index], theirs[index + 1]): slice(*tokens)
         for index, tokens in enumerate(alignment.system.sentence_spans)

@@ -16,8 +16,8 @@ from shabaka.evaluation.alignment import Alignment
 from shabaka.evaluation.brackets import Bracketing, span_keys
 from shabaka.evaluation.counts import Flags, Integers, Items, integers
 from shabaka.evaluation.document import Document, Phrases, is_filled
-from shabaka.evaluation.subsequences import common_subsequence
 from shabaka.evaluation.tokens import main_relation
+from shabaka.treebank.alignment import common_subsequence
 from shabaka.treebank.tags import CATIB_RELATIONS
 
 _HEAD = "hd"

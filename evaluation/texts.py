@@ -2,10 +2,11 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import deque
 from collections.abc import Sequence
 from enum import Enum, auto
-from functools import cache
-from itertools import accumulate, pairwise
+from functools import cache, cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ import numpy as np
 from shabaka.evaluation.counts import Integers, integers, offsets
 from shabaka.evaluation.document import Document
 from shabaka.evaluation.settings import SETTINGS
-from shabaka.evaluation.subsequences import common_subsequence
+from shabaka.treebank.alignment import Ends, align_words, common_subsequence
 from shabaka.treebank.arabic import is_arabic
 from shabaka.treebank.clitics import PRONOUNS, tile
 from shabaka.treebank.errors import InputError, Place
@@ -26,7 +27,6 @@ _SPACES = re.compile("[ \xa0\u1680\u2000-\u200a\u202f\u205f\u3000]")
 _CHANGES = "ه:ت ي:ا ء:ا ء:و ء:ي ا ال لا ل ن م ي ن:م ان:ء"
 _RESTORATIONS = {frozenset(pair.split(":")) for pair in _CHANGES.split()}
 _RESTORING = {spelling_key(form) for form in PRONOUNS | {"ل", "ما", "من", "لا"}}
-_COMPARED_AT_ONCE = 256
 
 
 class Tolerance(Enum):
@@ -37,15 +37,44 @@ class Tolerance(Enum):
     ANY_FEW_WORDS = auto()
 
 
-class Side(NamedTuple):
-    """A text: its words as compared, and where each begins in it.
+class Side:
+    """A document's text: its words as compared, and where each begins in it."""
 
-    `shared` gives for each offset the number of characters before it that both texts have.
-    """
+    def __init__(self, document: Document, words: list[str]) -> None:
+        self.document, self.words = document, words
+        self.text = "".join(words)
+        self.is_arabic = is_arabic(self.text)
+        self.starts = offsets(list(map(len, words)))
+        self.is_shared = np.ones(len(self.text), dtype=np.bool_)
 
-    words: list[str]
-    starts: Integers
-    shared: Integers
+    @cached_property
+    def shared(self) -> Integers:
+        """For each offset, the number of characters before it that both texts have."""
+        return offsets(self.is_shared)
+
+    @cached_property
+    def limits(self) -> Integers:
+        """Where each word begins among the shared characters, and where the last ends."""
+        return self.shared[self.starts]
+
+    def spell(self, words: range) -> str:
+        return self.text[self.starts[words.start] : self.starts[words.stop]]
+
+    def has_clitic(self, words: range) -> bool:
+        """Whether a token in or next to these words makes its neighbour change."""
+        first, end = self.document.first_tokens[[words.start, words.stop]]
+        forms = self.document.forms[max(first - 1, 0) : end + 1]
+        return any(spelling_key(form) in _RESTORING for form in forms)
+
+    def describe(self, offset: int) -> tuple[str, Place | None]:
+        """The words around an offset, and the place of their sentence."""
+        words, width = self.document.words, SETTINGS.context_words
+        word = bisect_right(self.starts, offset) - 1
+        sentence = bisect_right(self.document.first_words, min(word, len(words) - 1)) - 1
+        place = self.document.places[sentence] if words else None
+        context = " ".join(words[max(word - width, 0) : word + width + 1])
+        found = f"has {words[word]!r} in" if word < len(words) else "ends after"
+        return f"{found} {context!r} (sentence {sentence + 1})", place
 
 
 class Stretch(NamedTuple):
@@ -75,18 +104,39 @@ def align_texts(gold: Document, system: Document, tolerance: Tolerance) -> Texts
     if is_respelled:
         key = cache(spelling_key)
         spellings = [list(map(key, words)) for words in spellings]
-    left, right = _Text(gold, spellings[0]), _Text(system, spellings[1])
-    stretches, departures = _stretches(left, right, tolerance)
+    left, right = Side(gold, spellings[0]), Side(system, spellings[1])
+    stretches: list[Stretch] = []
+    departures: list[tuple[int, int]] = []
+
+    def recover(first: int, second: int) -> Ends:
+        same = _common_length(left.text, left.starts[first], right.text, right.starts[second])
+        differs = left.starts[first] + same, right.starts[second] + same
+        stretch = _until_agreeing(left, right, first, second, *differs)
+        if stretch is None or tolerance is Tolerance.NONE:
+            raise _refusal(left, right, *differs, tolerance)
+        if not _set_aside(left, right, stretch):
+            departures.append(differs)
+            if tolerance is Tolerance.RESTORED_FORMS:
+                if len(departures) * SETTINGS.tokens_per_departure > len(gold.forms):
+                    raise _refusal(left, right, *departures[0], tolerance)
+                if max(map(len, stretch)) > SETTINGS.most_departing_words or not left.is_arabic:
+                    raise _refusal(left, right, *differs, tolerance)
+        stretches.append(stretch)
+        return stretch.gold.stop, stretch.system.stop
+
+    if left.text != right.text:
+        deque(align_words(left.words, right.words, recover), maxlen=0)
     described = [_difference(left, right, *differs)[0] for differs in departures]
-    return Texts(left.side(), right.side(), stretches, described, is_respelled)
+    return Texts(left, right, stretches, described, is_respelled)
 
 
 def without_spaces(words: Sequence[str]) -> list[str]:
     return [_SPACES.sub("", w) for w in words] if _SPACES.search("".join(words)) else list(words)
 
 
-def token_offsets(document: Document, side: Side, is_respelled: bool) -> Integers:
+def token_offsets(side: Side, is_respelled: bool) -> Integers:
     """Where each token begins among the shared characters, and where the last ends."""
+    document = side.document
     starts = np.append(side.starts[document.word_of_token], side.starts[-1])
 
     @cache
@@ -102,92 +152,18 @@ def token_offsets(document: Document, side: Side, is_respelled: bool) -> Integer
     return side.shared[starts + integers(inside)]
 
 
-class _Text:
-    def __init__(self, document: Document, words: list[str]) -> None:
-        self.document, self.words = document, words
-        self.text = "".join(words)
-        self.is_arabic = is_arabic(self.text)
-        self.starts = list(accumulate(map(len, words), initial=0))
-        self.is_shared = np.ones(len(self.text), dtype=np.bool_)
-
-    def side(self) -> Side:
-        return Side(self.words, np.array(self.starts), offsets(self.is_shared))
-
-    def word_at(self, offset: int) -> int:
-        return bisect_right(self.starts, offset) - 1
-
-    def spell(self, words: range) -> str:
-        return self.text[self.starts[words.start] : self.starts[words.stop]]
-
-    def has_clitic(self, words: range) -> bool:
-        """Whether a token in or next to these words makes its neighbour change."""
-        first, end = self.document.first_tokens[[words.start, words.stop]]
-        forms = self.document.forms[max(first - 1, 0) : end + 1]
-        return any(spelling_key(form) in _RESTORING for form in forms)
-
-    def describe(self, offset: int) -> tuple[str, Place | None]:
-        """The words around an offset, and the place of their sentence."""
-        words, word, width = self.document.words, self.word_at(offset), SETTINGS.context_words
-        sentence = bisect_right(self.document.first_words, min(word, len(words) - 1)) - 1
-        place = self.document.places[sentence] if words else None
-        context = " ".join(words[max(word - width, 0) : word + width + 1])
-        found = f"has {words[word]!r} in" if word < len(words) else "ends after"
-        return f"{found} {context!r} (sentence {sentence + 1})", place
-
-
-def _stretches(
-    gold: _Text, system: _Text, tolerance: Tolerance
-) -> tuple[list[Stretch], list[tuple[int, int]]]:
-    """The stretches, and the offsets of the differences that no restored form explains."""
-    stretches: list[Stretch] = []
-    departures: list[tuple[int, int]] = []
-    left = right = 0
-    while True:
-        same = _common_length(gold.text, left, system.text, right)
-        differs = left + same, right + same
-        if differs == (len(gold.text), len(system.text)):
-            return stretches, departures
-        stretch = None
-        if tolerance is not Tolerance.NONE:
-            stretch = _stretch_around(gold, system, left, *differs)
-        if stretch is None:
-            raise _refusal(gold, system, *differs, tolerance)
-        if not _set_aside(gold, system, stretch):
-            departures.append(differs)
-            if tolerance is Tolerance.RESTORED_FORMS:
-                if len(departures) * SETTINGS.tokens_per_departure > len(gold.document.forms):
-                    raise _refusal(gold, system, *departures[0], tolerance)
-                if max(map(len, stretch)) > SETTINGS.most_departing_words or not gold.is_arabic:
-                    raise _refusal(gold, system, *differs, tolerance)
-        stretches.append(stretch)
-        left, right = gold.starts[stretch.gold.stop], system.starts[stretch.system.stop]
-
-
 def _common_length(first: str, left: int, second: str, right: int) -> int:
-    length = 0
-    for step in (_COMPARED_AT_ONCE, 1):
-        while (piece := first[left + length : left + length + step]) and piece == (
-            second[right + length : right + length + step]
-        ):
-            length += len(piece)
-    return length
+    most = min(len(first) - left, len(second) - right)
+    return next((n for n in range(most) if first[left + n] != second[right + n]), most)
 
 
-def _stretch_around(gold: _Text, system: _Text, done: int, left: int, right: int) -> Stretch | None:
-    """The fewest whole words around a difference after which the texts agree again."""
-    back = 0
-    while True:
-        first, second = gold.word_at(left - back), system.word_at(right - back)
-        reaches = left - gold.starts[first], right - system.starts[second]
-        has_words = first < len(gold.words) and second < len(system.words)
-        if reaches[0] == reaches[1] and has_words:
-            break
-        back = max(*reaches, back + 1)
-        if left - back < done:
-            return None
+def _until_agreeing(
+    gold: Side, system: Side, first: int, second: int, left: int, right: int
+) -> Stretch | None:
+    """The fewest words from these on, past the differing offsets, after which the texts agree."""
     most, width = SETTINGS.most_differing_words, SETTINGS.agreeing_characters
-    gold_end = max(bisect_left(gold.starts, left), first + 1)
-    system_end = max(bisect_left(system.starts, right), second + 1)
+    gold_end = max(bisect_left(gold.starts, left), min(first + 1, len(gold.words)))
+    system_end = max(bisect_left(system.starts, right), min(second + 1, len(system.words)))
     for extra in range(most):
         for more in range(extra + 1):
             ends = gold_end + more, system_end + extra - more
@@ -200,7 +176,7 @@ def _stretch_around(gold: _Text, system: _Text, done: int, left: int, right: int
     return None
 
 
-def _set_aside(gold: _Text, system: _Text, stretch: Stretch) -> bool:
+def _set_aside(gold: Side, system: Side, stretch: Stretch) -> bool:
     """Mark the letters that only one side has, and tell whether restored forms explain them."""
     wanted, given = gold.spell(stretch.gold), system.spell(stretch.system)
     left, right = gold.starts[stretch.gold.start], system.starts[stretch.system.start]
@@ -219,13 +195,13 @@ def _set_aside(gold: _Text, system: _Text, stretch: Stretch) -> bool:
     return is_restoration
 
 
-def _difference(gold: _Text, system: _Text, left: int, right: int) -> tuple[str, Place | None]:
+def _difference(gold: Side, system: Side, left: int, right: int) -> tuple[str, Place | None]:
     (wanted, gold_place), (given, place) = gold.describe(left), system.describe(right)
     where = f" at {gold_place}" if gold_place else ""
     return f"the system {given}, where the gold{where} {wanted}", place
 
 
-def _refusal(gold: _Text, system: _Text, left: int, right: int, tolerance: Tolerance) -> InputError:
+def _refusal(gold: Side, system: Side, left: int, right: int, tolerance: Tolerance) -> InputError:
     difference, place = _difference(gold, system, left, right)
     remedy = "score a parse of the gold text, whole and in its order"
     if tolerance is not Tolerance.ANY_FEW_WORDS:

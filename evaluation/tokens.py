@@ -31,13 +31,13 @@ _CONTENT, _FUNCTION, _UNIVERSAL_FEATURES = (
 
 
 def segmentation_items(alignment: Alignment) -> dict[str, Items]:
-    gold, system, texts = alignment.gold, alignment.system, alignment.texts
+    gold, texts = alignment.gold, alignment.texts
 
-    def spans(document: Document, side: Side, firsts: Integers | None) -> Integers:
+    def spans(side: Side, of_sentences: bool) -> Integers:
         """The starts and ends of the words, or of the sentences, that have tokens."""
-        firsts = np.arange(len(side.starts)) if firsts is None else firsts
-        limits = side.shared[side.starts[firsts]]
-        return np.stack([limits[:-1], limits[1:]])[:, np.diff(document.first_tokens[firsts]) > 0]
+        firsts = side.document.first_words if of_sentences else slice(None)
+        limits, tokens = side.limits[firsts], side.document.first_tokens[firsts]
+        return np.stack([limits[:-1], limits[1:]])[:, np.diff(tokens) > 0]
 
     def matching(wanted: Integers, given: Integers) -> Items:
         scale = integers([len(texts.gold.shared), 1])
@@ -48,11 +48,8 @@ def segmentation_items(alignment: Alignment) -> dict[str, Items]:
         return Items(hits, alignment.gold_at(wanted[0]), alignment.gold_at(given[0]))
 
     return {
-        "Tokens": matching(spans(gold, texts.gold, None), spans(system, texts.system, None)),
-        "Sentences": matching(
-            spans(gold, texts.gold, gold.first_words),
-            spans(system, texts.system, system.first_words),
-        ),
+        "Tokens": matching(spans(texts.gold, False), spans(texts.system, False)),
+        "Sentences": matching(spans(texts.gold, True), spans(texts.system, True)),
         "Words": Items(alignment.is_aligned, np.arange(len(gold.forms)), alignment.nearest_gold),
         "Segments": matching(*alignment.spans),
     }

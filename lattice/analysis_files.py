@@ -6,7 +6,6 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from difflib import SequenceMatcher
 from heapq import nlargest
 from itertools import chain, groupby
 from operator import attrgetter, itemgetter
@@ -17,6 +16,7 @@ from shabaka.lattice.lattice import Arc
 from shabaka.lattice.madamira import AnalyzedSentence, is_madamira, read_madamira
 from shabaka.lattice.merging import arcs_like, distinct_paths, upos_of
 from shabaka.lattice.reading import read_lattices
+from shabaka.treebank.alignment import align_words, similarity
 from shabaka.treebank.arabic import from_buckwalter, is_arabic
 from shabaka.treebank.errors import InputError, Place, located
 from shabaka.treebank.features import own_features
@@ -54,25 +54,25 @@ def load_analyses(
     gold = list(_units(map(AnalyzedSentence, sentences, found)))
     theirs = list(_units(_read(path, encoding, warn)))
     wanted, offered = ([i for i, unit in enumerate(side) if unit.key] for side in (gold, theirs))
-    i = j = 0
-    while i < len(wanted) and j < len(offered):
-        ours, other = gold[wanted[i]], theirs[offered[j]]
-        words, parts = _common_stretch(gold, wanted, i, theirs, offered, j) or (0, 0)
-        if not words:
-            if SequenceMatcher(None, ours.key, other.key).ratio() < SETTINGS.least_similarity:
-                message = f"this sentence has {other.form!r} where {ours.place} has {ours.form!r}"
-                raise InputError(f"{message}; {_REMEDY}", other.place)
-            words = parts = 1
-        if words == 1 and (parts > 1 or _marks(ours.form) == _marks(other.form)):
-            ours.analyses.extend(_joined(theirs[offered[j] : offered[j + parts - 1] + 1]))
-        i, j = i + words, j + parts
-    if i < len(wanted):
-        ours = gold[wanted[i]]
-        message = f"the file ends before {ours.form!r} of {ours.place}; {_REMEDY}"
-        raise InputError(message, Place(file_name(path)))
-    if j < len(offered):
+
+    def similar(i: int, j: int) -> tuple[int, int]:
+        if j == len(offered):
+            ours = gold[wanted[i]]
+            message = f"the file ends before {ours.form!r} of {ours.place}; {_REMEDY}"
+            raise InputError(message, Place(file_name(path)))
         other = theirs[offered[j]]
-        raise InputError(f"the treebank ends before {other.form!r}; {_REMEDY}", other.place)
+        if i == len(wanted):
+            raise InputError(f"the treebank ends before {other.form!r}; {_REMEDY}", other.place)
+        if similarity((ours := gold[wanted[i]]).key, other.key) < SETTINGS.least_similarity:
+            message = f"this sentence has {other.form!r} where {ours.place} has {ours.form!r}"
+            raise InputError(f"{message}; {_REMEDY}", other.place)
+        return i + 1, j + 1
+
+    keys = [gold[i].key for i in wanted], [theirs[j].key for j in offered]
+    for words, run in align_words(*keys, similar):
+        ours, parts = gold[wanted[words[0]]], theirs[offered[run[0]] : offered[run[-1]] + 1]
+        if len(words) == 1 and (len(run) > 1 or _marks(ours.form) == _marks(parts[0].form)):
+            ours.analyses.extend(_joined(parts))
     return found
 
 
@@ -87,21 +87,6 @@ def _units(analyzed: Iterator[AnalyzedSentence]) -> Iterator[_Unit]:
 
 def _marks(form: str) -> int:
     return sum(not character.isalnum() for character in spelling_key(clean(form)))
-
-
-def _common_stretch(
-    gold: list[_Unit], wanted: list[int], i: int, theirs: list[_Unit], offered: list[int], j: int
-) -> tuple[int, int] | None:
-    """The fewest words of each side that spell the same characters from here on."""
-    ours, other, words, parts = gold[wanted[i]].key, theirs[offered[j]].key, 1, 1
-    while ours != other:
-        if other.startswith(ours) and i + words < len(wanted):
-            ours, other, words = gold[wanted[i + words]].key, other[len(ours) :], words + 1
-        elif ours.startswith(other) and j + parts < len(offered):
-            ours, other, parts = ours[len(other) :], theirs[offered[j + parts]].key, parts + 1
-        else:
-            return None
-    return words, parts
 
 
 def _joined(parts: list[_Unit]) -> list[Analysis]:
