@@ -158,7 +158,7 @@ def test_a_dependency_parser_alone_is_trained_drawn_and_converted(parser, fixtur
         ({"threads": 0}, InputError, "from 1"),
         ({"binarization": "head"}, InputError, "left, right"),
         ({"cycle": 1}, TypeError, "no option 'cycle'"),
-        ({"function_tags": "SBJ"}, TypeError, "list"),
+        ({"function_tags": "SBJ"}, InputError, "list"),
         ({"output": "train.ptb"}, InputError, "also an input"),
         ({"output": "absent/model"}, InputError, "folder does not exist"),
         ({"files": []}, InputError, "no treebank"),

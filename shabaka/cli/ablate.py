@@ -9,7 +9,6 @@ from typing import Any, get_args
 import click
 
 from shabaka.cli import common
-from shabaka.cli.feature_options import analyzer_option, scheme_option
 from shabaka.corpus.parallel import default_threads
 from shabaka.corpus.paths import is_one_output, work_path
 from shabaka.dependency.attributes import Spec, expand
@@ -29,7 +28,7 @@ from shabaka.lattice.camel import CamelAnalyzer
 from shabaka.lattice.camel_matching import Matcher
 from shabaka.model import Scheme
 from shabaka.storage.checkpoint import exclusive
-from shabaka.training.options import Condition
+from shabaka.training.options import Condition, DependencyOptions
 from shabaka.treebank.errors import InputError, Place, located
 from shabaka.treebank.reading import ReadOptions, Treebank
 
@@ -74,9 +73,9 @@ _USUAL = ("tag-sets", "inflectional", "lexical")
     default="gold",
     help="The features to train on. Every model is scored on gold and on predicted ones.",
 )
-@scheme_option
+@common.options(DependencyOptions, "scheme")
 @click.option("--max-length", type=click.IntRange(1), help="Score no sentence of more tokens.")
-@analyzer_option
+@common.options(DependencyOptions, "analyzer")
 @common.camel_db_option
 @click.option(
     "--epochs",

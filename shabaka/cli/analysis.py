@@ -5,7 +5,6 @@ import click
 from shabaka.cli.common import options
 from shabaka.options import AnalyzerOptions, WordOptions
 
-normalize_option = options(AnalyzerOptions, "normalization")
 analyses_option = click.option(
     "--analyses",
     metavar="FILE",

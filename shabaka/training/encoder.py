@@ -59,7 +59,7 @@ def train(
     vectors = Vectors(saved.strings("keys"), saved.array("values", np.float32, (None, None)))
     corpus = Corpus.from_trees(sentences.trees, sentences.preparation)
     examples, symbols = _examples(sentences, corpus), corpus.backbone.names
-    epochs = run.options.epochs or EncoderSettings.epochs
+    epochs = run.options.epochs
     settings = EncoderSettings(epochs=epochs, seed=run.options.seed)
     return Trainer(examples, vectors, symbols, settings).train(
         run.checkpoint(ENCODER, digest(examples), digest(vectors.keys), symbols, settings),

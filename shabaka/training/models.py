@@ -1,20 +1,20 @@
 """The steps that make each kind of model: what the three `shabaka train` commands do."""
 
 from dataclasses import replace
-from typing import Any
 
 from shabaka.lattice.lemmas import Lemmatizer
 from shabaka.model import ENCODER, LEMMATIZER, Model
 from shabaka.training import encoder, grammar, parsers, segmenter
-from shabaka.training.options import DependencyOptions, Files, GrammarOptions, ModelOptions
+from shabaka.training.options import DependencyOptions, GrammarOptions, ModelOptions
 from shabaka.training.record import dev_scores, fingerprints, new_record, source_names
 from shabaka.training.run import Run
 from shabaka.training.sentences import TrainingSentences, clean_trees
-from shabaka.treebank.files import FilePath
+from shabaka.treebank.options import takes
 from shabaka.treebank.schemes import unknown_labels
 
 
-def train(files: Files, output: FilePath, **keywords: Any) -> Model:
+@takes(ModelOptions)
+def train(options: ModelOptions) -> Model:
     """Train every stage for raw Arabic, from PATB brackets, CATiB or UD, and save the model.
 
     The first kind of treebank trains the segmenter, the lemmatizer and, if it is UD, the UD
@@ -22,8 +22,7 @@ def train(files: Files, output: FilePath, **keywords: Any) -> Model:
 
     The keywords are the options of `shabaka train all`. A stopped run resumes when it is repeated.
     """
-    options = ModelOptions.of(keywords)
-    with Run(files, output, options).started() as run:
+    with Run(options).started() as run:
         treebanks, dev = run.read_by_kind(), run.read_dev()
         first, *others = treebanks
         has_encoder = encoder.is_wanted(treebanks, options)
@@ -66,10 +65,10 @@ def train(files: Files, output: FilePath, **keywords: Any) -> Model:
         return run.save(model)
 
 
-def train_grammar(files: Files, output: FilePath, **keywords: Any) -> Model:
+@takes(GrammarOptions)
+def train_grammar(options: GrammarOptions) -> Model:
     """Train and save a grammar alone, in any language, as `shabaka train grammar` does."""
-    options = GrammarOptions.of(keywords)
-    with Run(files, output, options, trees_only=True).started() as run:
+    with Run(options, trees_only=True).started() as run:
         treebank, dev = run.read(), run.read_dev()
         preparation = options.preparation(treebank)
         trees = clean_trees(treebank, preparation)
@@ -81,7 +80,8 @@ def train_grammar(files: Files, output: FilePath, **keywords: Any) -> Model:
         return run.save(Model(product, None, None, treebank.is_arabic, record))
 
 
-def train_dependencies(files: Files, output: FilePath, **keywords: Any) -> Model:
+@takes(DependencyOptions)
+def train_dependencies(options: DependencyOptions) -> Model:
     """Train and save one dependency parser, for tagged tokens, as `shabaka train deps` does."""
-    with Run(files, output, DependencyOptions.of(keywords)).started() as run:
+    with Run(options).started() as run:
         return run.save(parsers.train_alone(run))

@@ -1,10 +1,10 @@
-"""The keywords of the training functions, which are the options of `shabaka train`."""
+"""The arguments of the training functions, which are the options of `shabaka train`."""
 
 import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
-from typing import Any, Literal, Self, get_args, get_origin, get_type_hints
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, Literal
 
 from shabaka.dependency.settings import Algorithm, Configuration, ParserSettings
 from shabaka.grammar.conversion import FUNCTION_TAGS
@@ -12,105 +12,98 @@ from shabaka.grammar.preparation import Preparation
 from shabaka.grammar.settings import TrainingSettings
 from shabaka.lattice.camel_database import database_file
 from shabaka.model import Scheme
+from shabaka.neural.settings import EncoderSettings
+from shabaka.options import AnalyzerName, AnalyzerOptions, ScriptName
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.files import FilePath
+from shabaka.treebank.options import Checked, option, same_as, values
 from shabaka.treebank.reading import ReadOptions, Treebank
 from shabaka.treebank.scripts import Script
 
 Files = FilePath | Sequence[FilePath]
 Condition = Literal["gold", "predicted", "g+p"]
 
-# Both ends are included.
-RANGES: dict[str, tuple[int, int | None]] = {
-    "cycles": (0, 8),
-    "grammars": (1, None),
-    "seed": (0, None),
-    "threads": (1, None),
-    "horizontal": (0, 2),
-    "vertical": (0, 2),
-    "epochs": (1, None),
-}
-
 
 def listed(files: Files) -> list[FilePath]:
     return [files] if isinstance(files, str | os.PathLike) else list(files)
 
 
-@dataclass(frozen=True, kw_only=True)
-class TrainingOptions:
+@dataclass(frozen=True)
+class TrainingOptions(Checked):
     """`warn` is told of what is skipped."""
 
-    dev: FilePath | None = None
-    seed: int = 0
-    threads: int | None = None
-    documents: FilePath | None = None
-    skip_malformed: bool = False
-    encoding: str = "utf-8"
-    script: Literal["arabic", "buckwalter", "other"] | None = None
-    language: str | None = None
-    notes: Mapping[str, str] = field(default_factory=dict)
+    files: Files
+    output: FilePath
+    _: KW_ONLY
+    dev: FilePath | None = option(
+        None, "Report scores on it. A grammar keeps its best cycle.", metavar="TREEBANK"
+    )
+    seed: int = option(TrainingSettings.seed, "The same seed gives the same model.", (0, None))
+    threads: int | None = option(None, "By default one a core, up to 8.", (1, None))
+    documents: FilePath | None = same_as(ReadOptions, "documents")
+    skip_malformed: bool = same_as(ReadOptions, "skip_malformed")
+    encoding: str = same_as(ReadOptions, "encoding")
+    script: ScriptName | Script | None = same_as(ReadOptions, "script")
+    language: str | None = same_as(ReadOptions, "language")
+    notes: Mapping[str, str] | None = option(
+        None,
+        "Recorded in the model: its source or licence, say.",
+        flags="--note",
+        metavar="NAME TEXT",
+        type=(str, str),
+        multiple=True,
+        convert=dict,
+    )
     warn: Callable[[str], None] = warnings.warn
 
-    @classmethod
-    def of(cls, options: Mapping[str, Any]) -> Self:
-        hints = get_type_hints(cls)
-        for name in options.keys() - hints.keys():
-            raise TypeError(f"there is no option {name!r}; there are {', '.join(hints)}")
-        given = {name: value for name, value in options.items() if value is not None}
-        for name, value in given.items():
-            for hint in (hints[name], *get_args(hints[name])):
-                if get_origin(hint) is Literal and value not in (choices := get_args(hint)):
-                    raise InputError(f"{name} is {value!r}; choose from {', '.join(choices)}")
-            if name in RANGES:
-                least, most = RANGES[name]
-                if not (isinstance(value, int) and least <= value <= (most or value)):
-                    limit = f" to {most}" * bool(most)
-                    raise InputError(
-                        f"{name} is {value!r}; give a whole number from {least}{limit}"
-                    )
-        return cls(**given)
-
-    @property
-    def reading(self) -> ReadOptions:
-        script = Script(self.script) if self.script else None
-        return replace(ReadOptions(**self._given(ReadOptions)), script=script)
-
     def input_files(self) -> list[FilePath | None]:
-        return [self.dev, self.documents, database_file(None)]
-
-    def _given(self, kind: Any) -> dict[str, Any]:
-        """The options that are set, and are named as fields of the dataclass."""
-        values = {each.name: getattr(self, each.name, None) for each in fields(kind)}
-        return {name: value for name, value in values.items() if value is not None}
+        named = ("dev", "documents", "dev_documents", "raw", "analyses", "unlabelled", "files")
+        given = vars(self)
+        files = [path for name in named for path in listed(given.get(name) or ())]
+        return [*files, database_file(given.get("camel_db"))]
 
 
 @dataclass(frozen=True, kw_only=True)
 class GrammarOptions(TrainingOptions):
     """`progress` shows a bar on a terminal, and a line a cycle, on standard error."""
 
-    cycles: int = TrainingSettings.cycles
-    grammars: int = TrainingSettings.grammars
-    dev_documents: FilePath | None = None
-    raw: FilePath | None = None
-    keep_diacritics: bool | None = None
-    fold_alif: bool | None = None
-    fold_hamza: bool = False
-    tag_set: Literal["full", "bies", "bies+det"] | None = None
-    function_tags: Sequence[str] | None = None
-    binarization: Literal["left", "right"] = "left"
-    horizontal: int = 0
-    vertical: int = 0
+    cycles: int = option(TrainingSettings.cycles, "Split-merge cycles.", (0, 8))
+    grammars: int = option(TrainingSettings.grammars, "Grammars in the product.", (1, None))
+    dev_documents: FilePath | None = option(
+        None, "The documents of --dev, or else of TREEBANK, to use as dev.", metavar="LIST"
+    )
+    raw: FilePath | None = same_as(ReadOptions, "raw")
+    keep_diacritics: bool | None = option(
+        None, "In the lexicon; for Arabic, stripped.", flags="--keep-diacritics/--strip-diacritics"
+    )
+    fold_alif: bool | None = option(
+        None, "Treat أ, إ, آ and ٱ as ا, as by default for Arabic.", flags="--fold-alif/--keep-alif"
+    )
+    fold_hamza: bool = option(False, "Treat ؤ and ئ as ء.", flags="--fold-hamza/--keep-hamza")
+    tag_set: Literal["full", "bies", "bies+det"] | None = option(
+        None, "By default bies+det for Arabic, and else full."
+    )
+    function_tags: Sequence[str] | None = option(
+        None,
+        "Those that stay. By default, for Arabic, those that CATiB needs.",
+        metavar="TAG,...|none",
+        convert=lambda text: () if text.lower() == "none" else text.replace(",", " ").split(),
+    )
+    binarization: Literal["left", "right"] = option(
+        Preparation.binarization, "The side on which the added brackets nest."
+    )
+    horizontal: int = option(Preparation.horizontal, "Markovization: sisters remembered.", (0, 2))
+    vertical: int = option(Preparation.vertical, "Markovization: ancestors remembered.", (0, 2))
     progress: bool = True
 
     def __post_init__(self) -> None:
-        if isinstance(self.function_tags, str):
-            raise TypeError("function_tags is a list of tags, not one string")
+        super().__post_init__()
         if self.dev_documents and not (self.dev or self.documents):
             raise InputError("--dev-documents needs --dev, or --documents for training")
 
     @property
     def settings(self) -> TrainingSettings:
-        return TrainingSettings(**self._given(TrainingSettings))
+        return TrainingSettings(**values(self, TrainingSettings))
 
     def preparation(self, treebank: Treebank) -> Preparation:
         """Arabic has by default reduced tags, and the function tags that the head rules read."""
@@ -119,40 +112,55 @@ class GrammarOptions(TrainingOptions):
             usual = {"tag_set": "bies+det", "function_tags": FUNCTION_TAGS}
         elif treebank.record["script"] == Script.ARABIC:  # Arabic's variants are not its own.
             usual = {"keep_diacritics": True, "fold_alif": False}
-        chosen = Preparation(**usual | self._given(Preparation))
+        given = {name: own for name, own in values(self, Preparation).items() if own is not None}
+        chosen = Preparation(**usual | given)
         return replace(chosen, function_tags=tuple(sorted(chosen.function_tags)))
-
-    def input_files(self) -> list[FilePath | None]:
-        return [*super().input_files(), self.dev_documents, self.raw]
 
 
 @dataclass(frozen=True, kw_only=True)
 class ModelOptions(GrammarOptions):
-    analyses: FilePath | None = None
-    unlabelled: Files = ()
-    normalization: Mapping[str, bool] = field(default_factory=dict)
-    encoder: bool | None = None
-    epochs: int | None = None
-
-    def input_files(self) -> list[FilePath | None]:
-        return [*super().input_files(), self.analyses, *listed(self.unlabelled)]
+    analyses: FilePath | None = option(
+        None, "MADAMIRA's output, or lattices, for the treebank's text (see convert --to lines)."
+    )
+    unlabelled: Files = option(
+        (),
+        "Any raw Arabic, from which word clusters, affixes and vectors are learned.",
+        multiple=True,
+    )
+    normalization: Mapping[str, bool] | None = same_as(AnalyzerOptions, "normalization")
+    encoder: bool | None = option(
+        None,
+        "Train the neural encoder, which needs torch. By default one is trained from "
+        f"{EncoderSettings.least_tokens:,} tokens or more.",
+    )
+    epochs: int = option(EncoderSettings.epochs, "The encoder's.", (1, None))
 
 
 @dataclass(frozen=True, kw_only=True)
 class DependencyOptions(TrainingOptions):
-    parser: Algorithm = "arc-eager"
-    features: str | None = None
-    condition: Condition = "gold"
-    configuration: Configuration = "rich"
-    scheme: Scheme | None = None
-    analyzer: Literal["builtin", "camel"] = "builtin"
-    camel_db: FilePath | None = None
-    epochs: int | None = None
+    parser: Algorithm = option("arc-eager", "The transition system.")
+    features: str | None = option(
+        None,
+        "A tag set and features, as in CORE12+DET2+LMM+PERSON+FN*NGR. By default those that the "
+        "treebank has without an analyzer.",
+        metavar="SPEC",
+    )
+    condition: Condition = option(
+        "gold", "Train on the treebank's morphology, on a tagger's, or on both."
+    )
+    configuration: Configuration = option(
+        "rich", "The feature templates: ours, or those of Marton, Habash and Rambow (2013)."
+    )
+    scheme: Scheme | None = option(None, "By default UD for UD, and else CATiB.")
+    analyzer: AnalyzerName = option(
+        "builtin", "With camel, the features that the treebank lacks come from CAMeL's analyses."
+    )
+    camel_db: FilePath | None = same_as(AnalyzerOptions, "camel_db")
+    epochs: int | None = option(
+        None, f"By default {ParserSettings.epochs}, and more for a small treebank.", (1, None)
+    )
 
     @property
     def settings(self) -> ParserSettings:
-        settings = ParserSettings(**self._given(ParserSettings))
-        return replace(settings, least_tokens=0) if self.epochs else settings
-
-    def input_files(self) -> list[FilePath | None]:
-        return [*super().input_files(), database_file(self.camel_db)]
+        settings = ParserSettings(seed=self.seed)
+        return replace(settings, epochs=self.epochs, least_tokens=0) if self.epochs else settings

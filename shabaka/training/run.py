@@ -15,11 +15,12 @@ from shabaka.dependency.settings import ALGORITHMS
 from shabaka.grammar.training import Cycle
 from shabaka.model import ENCODER, Model, Scheme, parser_name
 from shabaka.storage.checkpoint import Checkpoint, exclusive
-from shabaka.training.options import Files, GrammarOptions, ModelOptions, TrainingOptions, listed
+from shabaka.training.options import GrammarOptions, ModelOptions, TrainingOptions, listed
 from shabaka.treebank.documents import treebank_files
 from shabaka.treebank.errors import InputError
-from shabaka.treebank.files import FilePath, read_lines
-from shabaka.treebank.reading import Treebank, read_treebank, read_treebanks
+from shabaka.treebank.files import read_lines
+from shabaka.treebank.options import values
+from shabaka.treebank.reading import ReadOptions, Treebank, read_treebank, read_treebanks
 
 Options = TypeVar("Options", bound=TrainingOptions, covariant=True)
 
@@ -31,12 +32,10 @@ _OTHER_STAGES = "segmenter", "guides", "vectors", ENCODER, *_PARSERS
 class Run(Generic[Options]):
     """What can be wrong with the files' names is refused at once, not after an hour's training."""
 
-    def __init__(
-        self, files: Files, output: FilePath, options: Options, trees_only: bool = False
-    ) -> None:
+    def __init__(self, options: Options, trees_only: bool = False) -> None:
         self.options, self.threads = options, options.threads or default_threads()
-        self._files, self._output = listed(files), output
-        self._reading = replace(options.reading, trees_only=trees_only)
+        self._files, output = listed(options.files), options.output
+        self._reading = ReadOptions(**values(options, ReadOptions), trees_only=trees_only)
         first = work_path(output, ".checkpoint", "train")
         self._checkpoints = {"grammar": first} | {
             stage: first.with_suffix(f".{stage.replace(' ', '-')}.checkpoint")
@@ -48,7 +47,7 @@ class Run(Generic[Options]):
             raise InputError("a model and its checkpoints are files; give -o a file name")
         listing = partial(treebank_files, encoding=options.encoding)
         for path in (output, *self._checkpoints.values()):
-            check_output(path, [*self._files, *options.input_files()], listing)
+            check_output(path, options.input_files(), listing)
 
     @contextmanager
     def started(self) -> Iterator[Self]:
@@ -90,8 +89,8 @@ class Run(Generic[Options]):
         self._bar.update(isinstance(progress, Cycle))
 
     def save(self, model: Model) -> Model:
-        model.record["notes"] = dict(self.options.notes)
-        model.save(self._output)
+        model.record["notes"] = dict(self.options.notes or {})
+        model.save(self.options.output)
         for path in self._checkpoints.values():
             path.unlink(missing_ok=True)
         return model

@@ -28,7 +28,7 @@ def normalize(treebanks: Sequence[Treebank], options: ModelOptions) -> Normaliza
     """Learned from the first treebank. Steps that change tokens change them in all."""
     first, *others = treebanks
     first.require_arabic("has a segmenter; use `shabaka train grammar`")
-    normalization = Normalization.learn(first.sentences).with_switches(options.normalization)
+    normalization = Normalization.learn(first.sentences).with_switches(options.normalization or {})
     if changed := normalization.change_treebank(first.sentences):
         steps = ", ".join(normalization.treebank_steps)
         options.warn(
