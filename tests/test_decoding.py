@@ -119,7 +119,7 @@ def test_an_unknown_given_tag_is_named(grammar):
 
 
 def test_a_batch_equals_its_lattices_one_by_one_when_only_some_are_widened(grammar):
-    parser = ChartParser(grammar, SearchSettings(chart_threshold=0.02, widening=1e-4))
+    parser = ChartParser(grammar, SearchSettings(chart_threshold=0.1, widening=1e-4))
     lattices = [random_lattice(Random(seed), 1 + seed % 9) for seed in range(30)]
     request = Request(trees=2, posteriors=True)
     found = parser.search(parser.read(Lattices.of(lattices), request), request)
