@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from shabaka.lattice.boundaries import LIST_MARKER
 from shabaka.treebank.arabic import DIRECTION_MARKS, normalize_alif
-from shabaka.treebank.errors import InputError
+from shabaka.treebank.errors import UntilError
 from shabaka.treebank.scripts import Script, speller
 
 
@@ -99,8 +99,8 @@ def read_passages(
 
     Buckwalter becomes Arabic script if `script` names it, and is refused if that is None.
     """
-    errors: list[InputError] = []
-    spell, lines = speller(_until_error(lines, errors), script, may_wait=mode != "line")
+    readable = UntilError(lines)  # Bad input that is read ahead must not cost the lines before it.
+    spell, lines = speller(readable, script, may_wait=mode != "line")
     parts: list[str] = []
     offset, size, first = 0, 0, 1
     breaks = ((line, False) for line in lines) if mode == "line" else _breaks(lines)
@@ -112,16 +112,7 @@ def read_passages(
         if not is_soft:
             yield Passage(spell("".join(parts)), offset, first)
             parts, offset, size, first = [], offset + size, 0, first + len(parts)
-    if errors:
-        raise errors[0]
-
-
-def _until_error(lines: Iterable[str], errors: list[InputError]) -> Iterator[str]:
-    """Bad input that is read ahead must not cost the lines before it."""
-    try:
-        yield from lines
-    except InputError as error:
-        errors.append(error)
+    readable.finish()
 
 
 def _breaks(texts: Iterable[str]) -> Iterator[tuple[str, bool]]:

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
+from shabaka.corpus.pickling import Origin
 from shabaka.grammar.product import Grammar
 from shabaka.lattice.normalization import Normalization
 from shabaka.lattice.segmenter import Segmenter
-from shabaka.sending import Origin
 from shabaka.storage.files import data_file
 from shabaka.storage.model_file import Loaded, read_model, write_model
 from shabaka.storage.section import ModelError, Section, unpacking

@@ -18,6 +18,7 @@ from shabaka.treebank.reading import ReadOptions
 from shabaka.treebank.scripts import Script
 
 Split = Literal["sentences", "treebank", "line"]
+Clitics = Literal["atb", "d3"]
 ScriptName = Literal["arabic", "buckwalter", "other"]
 AnalyzerName = Literal["builtin", "camel"]
 
@@ -102,3 +103,8 @@ class Options(WordOptions):
     request: Request | None = None
     dependencies: bool = True
     settings: SearchSettings | None = None
+
+
+@dataclass(frozen=True)
+class SegmentOptions(Checked):
+    clitics: Clitics = option("atb", "Split those of the Arabic Treebank, or the article too (d3).")

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from io import StringIO
+from itertools import chain, islice
+from operator import length_hint
 
+from shabaka.corpus.local import run_locally
 from shabaka.corpus.parallel import default_threads
+from shabaka.corpus.pickling import PickledAsRecipe
 from shabaka.lattice.lattice import Lattice
 from shabaka.lattice.passages import read_passages
 from shabaka.lattice.word_types import Given
 from shabaka.model import Model
-from shabaka.options import Options, Split
-from shabaka.result import ParsedSentence, ParsedText
-from shabaka.sending import Remade
-from shabaka.stages import attaching, parsing, segmenting, tagging
+from shabaka.options import Clitics, Options, SegmentOptions, Split
+from shabaka.result import ParsedSentence, ParsedText, Row
+from shabaka.stages import attaching, parsing, segmenting, tagging, tokenizing
 from shabaka.stages.parts import Parts
 from shabaka.stages.stage import ParsingBatch, Pipeline, Stage, Stages
-from shabaka.treebank.errors import InputError
+from shabaka.treebank.errors import InputError, UntilError
 from shabaka.treebank.files import FilePath
 from shabaka.treebank.options import method_takes, takes, values
 from shabaka.treebank.scripts import named_script
@@ -42,7 +45,7 @@ def load(options: _FileAndOptions) -> Parser:
     return Parser(Model.load(options.path), **values(options, Options))
 
 
-class Parser(Remade):
+class Parser(PickledAsRecipe):
     """Safe to share among threads. The keywords are the fields of `Options`."""
 
     @method_takes(_ModelAndOptions)
@@ -61,6 +64,23 @@ class Parser(Remade):
             segmenting.Weigh(segmenter.weigher),
             segmenting.Prune(segmenter.options, segmenter.lexicon),
         )
+
+    @cached_property
+    def words_to_atb(self) -> Pipeline:
+        lemmatizer = self.parts.lemmatizer
+        return Pipeline(
+            "words",
+            *self.words_to_lattices.stages,
+            segmenting.FixPath(),
+            tagging.MakeTokens(treebank_spelling=False),
+            tokenizing.TagFromArcs(),
+            tagging.Lemmatize(lemmatizer, keeps_lemmas=True) if lemmatizer else None,
+            tokenizing.RestoreHosts(),
+        )
+
+    @cached_property
+    def words_to_d3(self) -> Pipeline:
+        return Pipeline("words", *self.words_to_atb.stages, tokenizing.SplitArticles())
 
     @cached_property
     def from_tagged_lattices(self) -> Pipeline:
@@ -154,24 +174,49 @@ class Parser(Remade):
 
     def __call__(self, text: str) -> ParsedText:
         """Parse raw text. Offsets count from its start."""
-        if not isinstance(text, str):
-            raise TypeError("the parser takes one string; give several to its pipe method")
-        sentences: list[Sentence] = []
-        lines, is_by_line = io.StringIO(text, newline=""), self.options.split == "line"
-        for passage, offset, line in read_passages(lines, self.options.split, self.script):
-            for sentence in self.split(passage, offset):
-                if sentence.words:
-                    sentence.id = str(line if is_by_line else len(sentences) + 1)
-                    sentences.append(sentence)
-        return ParsedText(self.results(self.from_words, ParsingBatch.of_words(sentences)), text)
+        [found] = self._parse_texts([text])
+        return ParsedText.view(*found)
+
+    def segment(self, text: str, clitics: Clitics = "atb") -> ParsedText:
+        """Tokens, tags and lemmas with no syntax: a sentence for each line, empty ones too."""
+        pipeline = getattr(self, f"words_to_{SegmentOptions(clitics).clitics}")
+        batch = ParsingBatch.of_words(list(self._sentences(text, "line")))
+        return ParsedText(self.results(pipeline, batch), text)
 
     def pipe(self, texts: Iterable[str], threads: int | None = None) -> Iterator[ParsedText]:
         """Lazily parse texts on several cores, giving each one's sentences, in order."""
         if isinstance(texts, str):
             raise TypeError("pipe takes several texts; call the parser itself on one")
-        from shabaka.corpus.pipe import pipe  # It imports this module.
+        run = partial(
+            run_locally, items=texts, size=length_hint, threads=threads or default_threads()
+        )
+        if type(self).__call__ is not Parser.__call__:
+            return (text for chunk in run(partial(map, self), may_send=False) for text in chunk)
+        # A user's own class may be unknown to another process, or have state that they look at.
+        # A model that was never saved may round its weights on the way.
+        is_ours = type(self) is Parser and isinstance(self.options.analyzer, str)
+        chunks = run(self._parse_texts, may_send=is_ours and self.model.origin is not None)
+        return (ParsedText.view(*found) for chunk in chunks for found in chunk)
 
-        return pipe(self, texts, threads or default_threads())
+    def _parse_texts(self, texts: Sequence[str]) -> Iterator[tuple[list[Row], str]]:
+        """In one batch. Columns are much quicker to pickle than objects."""
+        split = UntilError([s for s in self._sentences(text) if s.words] for text in texts)
+        groups = list(split)
+        batches = self.from_words.run(ParsingBatch.of_words(list(chain(*groups))))
+        rows = ((batch, i) for batch in batches for i in range(len(batch)))
+        for sentences, text in zip(groups, texts, strict=False):
+            yield list(islice(rows, len(sentences))), text
+        split.finish()
+
+    def _sentences(self, text: str, mode: Split | None = None) -> Iterator[Sentence]:
+        if not isinstance(text, str):
+            raise TypeError("the parser takes one string; give several to its pipe method")
+        mode, count = mode or self.options.split, 0
+        for passage, offset, line in read_passages(StringIO(text, newline=""), mode, self.script):
+            for sentence in self.split(passage, offset, mode):
+                count += bool(sentence.words)
+                sentence.id = str(line if mode == "line" else count)
+                yield sentence
 
     def parse_words(self, sentence: Sentence, analyses: Given | None = None) -> ParsedSentence:
         """Segment and parse a sentence's words, with each one's own ranked analyses if given."""

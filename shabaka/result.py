@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from copy import deepcopy
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, Literal
 
+from shabaka import pictures
 from shabaka.grammar.decoding import Parse
+from shabaka.interop.spacy_docs import to_spacy
+from shabaka.interop.structures import to_networkx, to_nltk
 from shabaka.lattice.lattice import Lattice
 from shabaka.stages.stage import ParsingBatch
 from shabaka.storage.section import ModelError
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.sentence import Sentence
 from shabaka.treebank.tree import Tree
+from shabaka.treebank.words import sentence_from_words
 
 if TYPE_CHECKING:
     import networkx
@@ -20,8 +25,8 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc
     from spacy.vocab import Vocab
 
-    from shabaka.pictures import Picture
-
+# Where a sentence is in its batch.
+Row = tuple[ParsingBatch, int]
 # Of a longer text a notebook shows this many, which is about 300 kB.
 _SENTENCES_SHOWN = 10
 
@@ -36,7 +41,7 @@ class ParsedSentence(Sentence):
 
     lattice: Lattice
     parse: Parse | None
-    _source: tuple[ParsingBatch, int] | None = field(default=None, compare=False)
+    _source: Row | None = field(default=None, compare=False)
 
     @classmethod
     def view(cls, batch: ParsingBatch, index: int) -> ParsedSentence:
@@ -112,31 +117,22 @@ class ParsedSentence(Sentence):
 
     def to_networkx(self) -> networkx.DiGraph[int]:
         """The dependencies. Node 0 is the root, and the tokens count from 1."""
-        from shabaka.interop.structures import to_networkx
-
         return to_networkx(self)
 
     def to_nltk(self) -> nltk.Tree:
         """The constituency tree."""
-        from shabaka.interop.structures import to_nltk
-
         return to_nltk(self._required_tree())
 
     def to_spacy(self, vocab: Vocab | None = None) -> Doc:
         """A Doc of this sentence alone, whose offsets count from its start."""
-        from copy import deepcopy
-
-        from shabaka.interop.spacy_docs import to_spacy
-        from shabaka.treebank.words import sentence_from_words
-
         alone = sentence_from_words(deepcopy(self.words))
         alone.tree = self.tree
         return to_spacy([alone], alone.text or "", vocab)
 
-    def draw(self, kind: Literal["dependencies", "tree", "lattice"] = "dependencies") -> Picture:
+    def draw(
+        self, kind: Literal["dependencies", "tree", "lattice"] = "dependencies"
+    ) -> pictures.Picture:
         """One of the three pictures that a notebook shows of the sentence."""
-        from shabaka import pictures
-
         parse = self.parse or Parse([])
         path = parse.candidates[0].path if parse.candidates else []
         if kind == "dependencies":
@@ -159,9 +155,13 @@ class ParsedSentence(Sentence):
         return self.tree
 
     def _repr_html_(self) -> str:
-        from shabaka.pictures import sentence_html
-
-        return sentence_html(self)
+        parse, shown = self.parse, {}
+        if parse:
+            name = "Lattice: the chosen path" + ", and posteriors" * bool(parse.arc_posteriors)
+            shown = {name: self.draw("lattice"), "Constituency tree": self.draw("tree")}
+        if any(token.head is not None for token in self.tokens):
+            shown["Dependencies"] = self.draw("dependencies")
+        return pictures.sentence_html(self, shown, parse.fallbacks if parse else ())
 
     def __repr__(self) -> str:
         return f"<ParsedSentence {self.tree or self.text}>"
@@ -174,10 +174,12 @@ class ParsedText(list[ParsedSentence]):
         super().__init__(sentences)
         self.text = text
 
+    @classmethod
+    def view(cls, rows: Iterable[Row], text: str) -> ParsedText:
+        return cls((ParsedSentence.view(*row) for row in rows), text)
+
     def to_spacy(self, vocab: Vocab | None = None) -> Doc:
         """One Doc, whose text and offsets are the input's."""
-        from shabaka.interop.spacy_docs import to_spacy
-
         return to_spacy(self, self.text, vocab)
 
     def _repr_html_(self) -> str | None:

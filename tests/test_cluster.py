@@ -77,7 +77,7 @@ def test_only_the_same_run_resumes(parse, cluster, text, tmp_path, after_shard, 
     assert not output.exists()
     assert "or options" in parse(*command, "--beam", "wide", status=2).stderr
     with monkeypatch.context() as patch:
-        patch.setattr("shabaka.sending.Origin.digest", "another model's")
+        patch.setattr("shabaka.corpus.pickling.Origin.digest", "another model's")
         assert "another model" in parse(*command, status=2).stderr
     for other in (corpus(120, seed=1), corpus(3)):
         text.write_text(other, "utf-8")

@@ -124,13 +124,13 @@ def test_the_sentences_of_a_long_line_are_shared_out(parse, monkeypatch, tmp_pat
     (tmp_path / "in").write_text(corpus(12), "utf-8")
     whole = parse(tmp_path, "--threads", 1).stdout
     assert comments(whole, "sent_id") == [f"1-{number}" for number in range(1, 19)]
-    monkeypatch.setattr("shabaka.corpus.reading.CORPUS", type("Sizes", (), {"batch_size": 10}))
+    monkeypatch.setattr("shabaka.corpus.reading.CORPUS", type("Sizes", (), {"chunk_size": 10}))
     assert parse(tmp_path, "--threads", 3).stdout == whole
 
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_an_endless_stream_is_read_a_bounded_way_ahead(monkeypatch, threads):
-    resize(monkeypatch, "corpus.local", batch_size=200, batches_ahead=2)
+    resize(monkeypatch, "corpus.local", chunk_size=200, chunks_ahead=2)
     numbers = count()
     batches = run_locally(list, numbers, lambda _: 0, threads, may_send=False)
     assert list(islice((n for batch in batches for n in batch), 5000)) == list(range(5000))

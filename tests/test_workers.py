@@ -15,6 +15,7 @@ import pytest
 from corpus_tools import SHABAKA, corpus, resize, wait_for
 
 import shabaka
+from shabaka.corpus import workers
 from shabaka.corpus.local import run_locally
 from shabaka.corpus.workers import Workers
 from shabaka.treebank.tree import Tree
@@ -25,20 +26,20 @@ TEXT = "وزار الوزير مدرستنا. نام الولد."
 @pytest.fixture
 def sent(monkeypatch):
     """Makes workers take even a short input, and lists the batches that went to them."""
-    resize(monkeypatch, "corpus.local", batch_size=300, size_for_workers=0, unthreaded_size=0)
-    start, run, batches = Workers.start, Workers.run, []
+    resize(monkeypatch, "corpus.local", chunk_size=300, size_for_workers=0)
+    start, ask, batches = Workers.start, workers._ask, []
 
-    def start_and_wait(workers, number):
-        start(workers, number)
-        wait_for(lambda: workers._idle.qsize() == number)
+    def start_and_wait(pool, number):
+        start(pool, number)
+        wait_for(lambda: pool._idle.qsize() == number)
 
-    def run_and_list(workers, batch):
-        if outcome := run(workers, batch):
-            batches.append(batch)
-        return outcome
+    def ask_and_list(process, message):
+        if isinstance(message, list):
+            batches.append(message)
+        return ask(process, message)
 
     monkeypatch.setattr(Workers, "start", start_and_wait)
-    monkeypatch.setattr(Workers, "run", run_and_list)
+    monkeypatch.setattr(workers, "_ask", ask_and_list)
     before = set(psutil.Process().children())
     yield batches
     assert set(psutil.Process().children()) <= before
@@ -70,11 +71,29 @@ def test_an_error_in_a_worker_keeps_its_place(run, arabic_model, sent):
 
 
 def test_pipe_on_workers(arabic_model, sent):
-    parser, texts = shabaka.load(arabic_model), corpus(60).splitlines()
-    parser.request = shabaka.Request(trees=2)
+    parser = shabaka.load(arabic_model, request=shabaka.Request(trees=2))
+    texts = corpus(60).splitlines()
     piped = list(parser.pipe(texts, threads=2))
     assert sent and as_json(piped) == as_json(map(parser, texts))
     assert [each.text for each in piped] == texts
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_pipe_shares_batches_and_gives_the_texts_before_a_bad_one(arabic_model, sent, threads):
+    parser, texts, piped = shabaka.load(arabic_model), corpus(60).splitlines(), []
+    with pytest.raises(TypeError, match="one string"):
+        piped += parser.pipe(iter([*texts, None, TEXT]), threads)
+    assert len({id(each._source[0]) for text in piped for each in text}) < len(texts) / 2
+    assert as_json(piped) == as_json(map(parser, texts))
+
+
+def test_pipe_honours_a_subclass(arabic_model, sent):
+    class Reversing(shabaka.Parser):
+        def __call__(self, text):
+            return super().__call__(text)[::-1]
+
+    piped = Reversing(shabaka.Model.load(arabic_model)).pipe([TEXT] * 30, threads=2)
+    assert [[each.id for each in text] for text in piped] == [["2", "1"]] * 30 and not sent
 
 
 def test_a_users_analyzer_stays_in_its_process(arabic_model, sent):
@@ -97,6 +116,23 @@ def die_elsewhere(parent, numbers):
 def test_a_dead_worker_is_an_error(sent):
     with pytest.raises(ChildProcessError, match="status -9"):
         list(run_locally(partial(die_elsewhere, os.getpid()), count(), bool, 2))
+
+
+class Unloadable:
+    def __call__(self, items):
+        return items
+
+    def __reduce__(self):
+        return int, ("no number",)
+
+
+def test_a_worker_that_cannot_load_says_why():
+    with pytest.warns(RuntimeWarning, match="no number") as caught:
+        pool = Workers(Unloadable())
+        pool.start(1)
+        wait_for(lambda: len(caught))
+    assert pool.run([1]) == ([1], None)
+    pool.close()
 
 
 def test_a_worker_that_cannot_start_leaves_its_share(monkeypatch):
@@ -141,9 +177,9 @@ def test_a_script_needs_no_main_guard(arabic_model, tmp_path):
     script = f"""if True:
         import itertools, shabaka
         from shabaka.corpus import local, workers
-        local.SETTINGS = local.SETTINGS._replace(size_for_workers=0, batch_size=100)
-        run, sent = workers.Workers.run, []
-        workers.Workers.run = lambda *given: (got := run(*given), got and sent.append(1))[0]
+        local.SETTINGS = local.SETTINGS._replace(size_for_workers=0, chunk_size=100)
+        ask, sent = workers._ask, []
+        workers._ask = lambda *given: (ask(*given), sent.append(1))[0]
         print("once")
         results = shabaka.load({str(arabic_model)!r}).pipe(itertools.repeat({TEXT!r}), threads=2)
         while len(sent) < 3:
@@ -162,8 +198,8 @@ def test_a_parser_is_pickled_as_its_path_and_options(arabic_model):
     first, second = pickle.loads(recipe), pickle.loads(recipe)
     assert len(recipe) < 1000 and first.model is second.model
     assert as_json([first("نامَ الولدُ.")]) == as_json([parser("نامَ الولدُ.")])
-    first.spelling = "catib"
-    assert second.spelling == "treebank"
+    first.note = "set on one"
+    assert not hasattr(second, "note") and pickle.loads(pickle.dumps(first)).note == first.note
 
 
 def test_another_model_at_the_path_is_refused(arabic_model, latin_model, tmp_path):

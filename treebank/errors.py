@@ -1,8 +1,10 @@
 """The error that bad input raises."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
+
+Item = TypeVar("Item")
 
 
 class Place(NamedTuple):
@@ -34,6 +36,24 @@ def located(place: Place | None) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(error.message, error.place or place) from None
+
+
+class UntilError(Generic[Item]):
+    """The items before an error, which is kept until the caller has dealt with them."""
+
+    def __init__(self, items: Iterable[Item]) -> None:
+        self._items = items
+        self.error: Exception | None = None
+
+    def __iter__(self) -> Iterator[Item]:
+        try:
+            yield from self._items
+        except Exception as error:
+            self.error = error
+
+    def finish(self) -> None:
+        if self.error:
+            raise self.error
 
 
 def raise_or_skip(error: InputError, skipped: list[InputError] | None) -> None:

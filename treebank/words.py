@@ -16,9 +16,16 @@ _SEPARATOR = re.compile(r"[\s\0-\x1f\x7f-\x9f\u200b]+")
 
 def marked_form(token: Token) -> str:
     """The form with CATiB's clitic mark."""
-    if token.role is Role.BASE:
-        return token.form
-    return f"{token.form}+" if token.role is Role.PROCLITIC else f"+{token.form}"
+    return with_clitic_mark(token.form, token.role)
+
+
+def with_clitic_mark(form: str, role: Role) -> str:
+    return form if role is Role.BASE else f"{form}+" if role is Role.PROCLITIC else f"+{form}"
+
+
+def spaced(forms: Iterable[str]) -> str:
+    """A line of tokens. A space inside one becomes an underscore."""
+    return " ".join(["_".join(form.split()) for form in forms]) + "\n"
 
 
 def tokens_from_marked(forms: Sequence[str]) -> list[Token]:

@@ -6,20 +6,10 @@ from importlib import import_module
 
 import click
 
-from shabaka.tuning import tune_process
+import shabaka as package
+from shabaka.corpus.parallel import tune_process
 
-_COMMANDS = (
-    "parse",
-    "lattice",
-    "train",
-    "convert",
-    "eval",
-    "audit",
-    "compare",
-    "ablate",
-    "info",
-    "export",
-)
+_COMMANDS = "parse segment lattice train convert eval audit compare ablate info export".split()  # noqa: SIM905
 
 
 class _Commands(click.Group):
@@ -35,14 +25,11 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> object:
-        from shabaka.storage.section import ModelError
-        from shabaka.treebank.errors import InputError
-
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # Click ends quietly.
-        except (InputError, ModelError) as error:
+        except (package.InputError, package.ModelError) as error:
             message = str(error)
         except OSError as error:
             cause = error.strerror or str(error)

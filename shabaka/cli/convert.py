@@ -12,7 +12,7 @@ from shabaka.treebank.conllu import format_conllu
 from shabaka.treebank.conllx import format_conllx
 from shabaka.treebank.reading import ReadOptions
 from shabaka.treebank.sentence import Sentence
-from shabaka.treebank.words import marked_form, spell
+from shabaka.treebank.words import marked_form, spaced, spell
 
 
 @click.command("convert")
@@ -51,7 +51,7 @@ def command(
         if target == "lines":
             return f"{sentence.text or spell(sentence.words)}\n"
         if target == "tokens":
-            return " ".join("_".join(marked_form(t).split()) for t in sentence.tokens) + "\n"
+            return spaced(map(marked_form, sentence.tokens))
         if target == "brackets":
             tree = with_brackets(sentence, treebank.kind).tree
             return f"{(preparation.clean(tree) if preparation and tree else tree) or ''}\n"

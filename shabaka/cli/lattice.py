@@ -6,11 +6,10 @@ import click
 
 from shabaka.cli import common
 from shabaka.cli.streaming import Stream
-from shabaka.corpus.jobs import LatticeJob
+from shabaka.corpus.jobs import Job
 from shabaka.corpus.reading import WORD_SOURCES
 from shabaka.lattice.formats import FORMATS
-from shabaka.options import Split, WordOptions
-from shabaka.pipeline import load
+from shabaka.options import WordOptions
 
 
 @click.command("lattice")
@@ -30,8 +29,7 @@ from shabaka.pipeline import load
 @common.options(WordOptions)
 @common.threads_option
 @common.options(Stream)
-def command(model: str | None, target: str, split: Split, **options: Any) -> None:
+def command(target: str, **options: Any) -> None:
     """Write the weighted lattices that the parser would search."""
     stream = common.take(Stream, options)
-    parser = load(model, split="line" if stream.source == "lines" else split, **options)
-    stream.run(LatticeJob(parser, target), [model, options["camel_db"]])
+    stream.run(Job(stream.load(**options), "words_to_lattices", target))

@@ -6,16 +6,16 @@ import click
 
 from shabaka.cli import common
 from shabaka.cli.streaming import Stream
-from shabaka.corpus.jobs import ParseJob
+from shabaka.corpus.jobs import Job
 from shabaka.corpus.reading import SOURCES, TOKEN_SOURCES
 from shabaka.grammar.decoding import Request
 from shabaka.grammar.settings import BEAMS
-from shabaka.options import Options, Split
-from shabaka.pipeline import load
+from shabaka.options import Options
 from shabaka.storage.section import ModelError
 
 # These shape the lattice that the segmenter makes, so given tokens leave them nothing to do.
 _WORD_OPTIONS = ("weights", "top_k", "threshold")
+_PIPELINES = {"tokens": "from_tokens", "conllu": "from_tokens", "lattice": "from_lattices"}
 
 
 @click.command("parse")
@@ -64,9 +64,7 @@ _WORD_OPTIONS = ("weights", "top_k", "threshold")
 @common.threads_option
 @common.options(Stream)
 def command(
-    model: str | None,
     target: str,
-    split: Split,
     decoder: str,
     beam: str,
     k_best: int,
@@ -77,9 +75,7 @@ def command(
     """Parse files, folders or standard input."""
     stream = common.take(Stream, options)
     _check_options(stream.source, target, k_best, posteriors, given_tags)
-    parser = load(
-        model,
-        split="line" if stream.source == "lines" else split,
+    parser = stream.load(
         request=Request(k_best, decoder == "viterbi", posteriors or target == "html", given_tags),
         dependencies=target != "brackets",
         settings=BEAMS[beam],
@@ -87,13 +83,12 @@ def command(
     )
     if target.startswith("conll") and not parser.parts.deps:
         raise ModelError(
-            f"{model}: this grammar is not of Arabic, so it gives no CATiB dependencies; "
+            f"{stream.model}: this grammar is not of Arabic, so it gives no CATiB dependencies; "
             "use --to brackets or --to json"
         )
     if target == "conllx" and parser.parts.scheme == "ud":
         raise click.UsageError("CamelParser's CoNLL-X is CATiB; use --to conllu for UD")
-    job = ParseJob(parser, target, stream.source)
-    stream.run(job, [model, options["camel_db"]])
+    stream.run(Job(parser, _PIPELINES.get(stream.source or "", "from_words"), target))
 
 
 def _check_options(

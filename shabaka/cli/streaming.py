@@ -1,16 +1,18 @@
-"""Running a job over the input of `parse` or `lattice`."""
+"""Running a job over the input of `parse`, `segment` or `lattice`."""
 
 import select
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import click
 
 from shabaka.cli import common
-from shabaka.corpus.items import Item, size
+from shabaka.corpus.items import size
 from shabaka.corpus.jobs import Job, Numbering, Output
 from shabaka.corpus.local import run_locally
 from shabaka.corpus.parallel import default_threads
@@ -18,6 +20,9 @@ from shabaka.corpus.paths import find_inputs, text_files, work_path
 from shabaka.corpus.progress import Progress
 from shabaka.corpus.reading import Reader
 from shabaka.corpus.records import Fields
+from shabaka.options import Split
+from shabaka.pictures import PAGE_END, page_start
+from shabaka.pipeline import Parser, load
 from shabaka.treebank.files import file_name
 from shabaka.treebank.options import option, same_as
 from shabaka.treebank.reading import ReadOptions
@@ -31,9 +36,10 @@ class Stream:
     """Where the input comes from, where it is parsed, and where the output goes."""
 
     files: tuple[str, ...]
+    model: str | None
     output: str
-    source: str | None
     threads: int | None
+    source: str | None = "lines"
     text_field: str = option(Fields().text, "In JSON Lines, that of the text.")
     id_field: str = option(Fields().id, "In JSON Lines, that of the id.")
     encoding: str = same_as(ReadOptions, "encoding")
@@ -53,40 +59,50 @@ class Stream:
         if self.source not in (None, "jsonl") and (self.text_field, self.id_field) != Fields():
             raise click.UsageError("--text-field and --id-field need --from jsonl")
 
-    def run(self, job: Job, also_read: Sequence[str | None]) -> None:
-        files = find_inputs(self.files)
-        common.protect(self.output, [*self.files, *also_read], text_files)
-        start, end = job.frame(", ".join(map(file_name, self.files)))
+    def load(self, split: Split = "line", **options: Any) -> Parser:
+        return load(self.model, split="line" if self.source == "lines" else split, **options)
+
+    def run(self, job: Job) -> None:
+        files, camel_db = find_inputs(self.files), job.parser.options.camel_db
+        common.protect(self.output, [*self.files, self.model, camel_db], text_files)
+        start, end = "", ""
+        if job.target == "html":
+            start, end = page_start(", ".join(map(file_name, self.files))), PAGE_END
         # Results that scroll by on the terminal are progress enough.
         shows_bar = _is_terminal(sys.stderr) and not (
             self.output == "-" and _is_terminal(sys.stdout)
         )
         with closing(Progress(files, self.encoding, shows_bar)) as progress:
-            warn = progress.above(common.warn)
+
+            def warn(message: str) -> None:
+                progress.clear()
+                common.warn(message)
+
             names = Fields(self.text_field, self.id_field)
             reader = Reader(job.parser, self.source, self.encoding, names, warn)
             items = reader.read(files, len(files) > 1 or files != list(self.files))
 
-            def report(outputs: list[Output]) -> None:
+            def report(outputs: list[Output]) -> list[Output]:
                 for output in outputs:
                     if output.warning:
                         warn(output.warning)
                 progress.reach(outputs[-1].place if outputs else None)
+                return outputs
 
-            if self.scheduler is not None:
-                self._on_cluster(job, items, self.scheduler, (start, end), report, warn)
-                return
-            threads, is_ready = self._pace()
-            numbering = Numbering()
-            with (
-                common.writer(self.output, ()) as write,
-                closing(run_locally(job, items, size, threads, is_ready=is_ready)) as batches,
-            ):
-                write(start)
-                for outputs in batches:
-                    write(numbering.text(outputs))
-                    report(outputs)
-                write(end)
+            with ExitStack() as stack:
+                texts: Iterator[str]
+                if self.scheduler is None:
+                    threads, is_ready = self._pace()
+                    chunks = closing(run_locally(job, items, size, threads, is_ready=is_ready))
+                    texts = map(Numbering().text, map(report, stack.enter_context(chunks)))
+                else:
+                    from shabaka.corpus.cluster import run_on_cluster  # It needs Dask.
+
+                    run = run_on_cluster(job, items, self.scheduler, *self._shards(), report, warn)
+                    texts = stack.enter_context(run)
+                with common.writer(self.output, ()) as write:
+                    for text in chain([start], texts, [end]):
+                        write(text)
 
     def _pace(self) -> tuple[int, Callable[[], bool]]:
         """The threads, and whether more input is at hand: a program may wait for each answer."""
@@ -98,35 +114,13 @@ class Stream:
             return self.threads or 1, lambda: True
         return self.threads or default_threads(), _has_input
 
-    def _on_cluster(
-        self,
-        job: Job,
-        items: Iterator[Item],
-        address: str,
-        frame: tuple[str, str],
-        report: Callable[[list[Output]], None],
-        warn: Callable[[str], None],
-    ) -> None:
-        from shabaka.corpus.cluster import RELEASE, run_on_cluster  # Slow to import.
-        from shabaka.corpus.shards import Shards
-        from shabaka.storage.checkpoint import exclusive
-
-        context, origin = click.get_current_context(), job.parser.model.origin
+    def _shards(self) -> tuple[Path, object]:
+        """Their folder, and the options that shape them."""
+        context = click.get_current_context()
+        name = context.command.name
         options = {k: v for k, v in sorted(context.params.items()) if k not in _UNRECORDED}
         # Hidden, if it is in the working folder, which may be an input.
-        folder = work_path(self.output, ".shards", f".{context.command.name}")
-        with exclusive(folder):
-            identity = RELEASE, context.command.name, origin and origin.digest, options
-            shards = Shards(folder, identity)
-            with closing(run_on_cluster(job, items, address, shards, warn)) as batches:
-                for outputs in batches:
-                    report(outputs)
-            with common.writer(self.output, ()) as write:
-                write(frame[0])
-                for text in shards.texts():
-                    write(text)
-                write(frame[1])
-            shards.remove()
+        return work_path(self.output, ".shards", f".{name}"), (name, options)
 
 
 def _is_terminal(stream: Any) -> bool:

@@ -3,17 +3,18 @@
 import logging
 import pickle
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
-from shabaka.corpus.batches import Batch, Outcome, batched, run_batch
+from shabaka.corpus.chunks import SETTINGS, Outcome, chunked, run_chunk
 from shabaka.corpus.items import Item, size
 from shabaka.corpus.jobs import Job, Output
 from shabaka.corpus.parallel import Future, in_order
-from shabaka.corpus.settings import SETTINGS
 from shabaka.corpus.shards import Shards
+from shabaka.storage.checkpoint import exclusive
 from shabaka.treebank.errors import InputError, Place
 
 try:
@@ -24,19 +25,38 @@ except ImportError:
 RELEASE = version("shabaka")
 
 
+@contextmanager
 def run_on_cluster(
+    job: Job,
+    items: Iterable[Item],
+    address: str,
+    folder: Path,
+    options: object,
+    report: Callable[[list[Output]], object],
+    warn: Callable[[str], None],
+) -> Iterator[Iterator[str]]:
+    """Make the missing shards and give the texts of all. They are removed once those are used."""
+    origin = job.parser.model.origin
+    with exclusive(folder):
+        shards = Shards(folder, (RELEASE, origin and origin.digest, options))
+        for outputs in _add_shards(job, items, address, shards, warn):
+            report(outputs)
+        yield shards.texts()
+        shards.remove()
+
+
+def _add_shards(
     job: Job, items: Iterable[Item], address: str, shards: Shards, warn: Callable[[str], None]
-) -> Generator[list[Output], None, None]:
-    """Add the shards that are still missing, in order, and give each one's outputs."""
+) -> Iterator[list[Output]]:
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # A failure gets one message.
     recipe = pickle.dumps(job)
     sources: deque[str] = deque()
 
     def futures(client: Any) -> Iterator[Future[Outcome[Output]]]:
-        for source, batch in shards.remaining(_whole_shards(items)):
+        for source, chunk in shards.remaining(_whole_shards(items)):
             sources.append(source)
             # As bytes, which Dask does not search for futures.
-            yield client.submit(parse_shard, RELEASE, recipe, pickle.dumps(batch), pure=False)
+            yield client.submit(parse_shard, RELEASE, recipe, pickle.dumps(chunk), pure=False)
 
     def has_room(pending: int) -> bool:
         return pending < SETTINGS.shards_ahead * max(sum(client.nthreads().values()), 1)
@@ -47,11 +67,11 @@ def run_on_cluster(
         try:
             if not client.nthreads():
                 warn("the cluster has no workers yet; waiting for some")
-            for outcome in in_order(futures(client), has_room):
-                if outcome.error:
-                    raise outcome.error
-                shards.add(outcome.results, sources.popleft())
-                yield outcome.results
+            for outputs, failure in in_order(futures(client), has_room):
+                if failure:
+                    raise failure
+                shards.add(outputs, sources.popleft())
+                yield outputs
         except distributed.KilledWorker:
             raise _failure(
                 "a shard killed several workers; give them more memory", address
@@ -78,16 +98,16 @@ def _failure(cause_and_remedy: str, address: str) -> InputError:
     return InputError(f"{cause_and_remedy}, and repeat the command to resume", Place(address))
 
 
-def _whole_shards(items: Iterable[Item]) -> Iterator[Batch[Item]]:
+def _whole_shards(items: Iterable[Item]) -> Iterator[list[Item]]:
     """A shard that bad input cut short is dropped, so that the mended file can be resumed."""
-    batches = batched(items, size, lambda filled: filled >= SETTINGS.shard_size)
-    for batch in batches:
-        if batch.size < SETTINGS.shard_size:
-            next(batches, None)  # The end, or the error.
-        yield batch
+    chunks = chunked(items, size, lambda filled: filled >= SETTINGS.shard_size)
+    for chunk, filled in chunks:
+        if filled < SETTINGS.shard_size:
+            next(chunks, None)  # The end, or the error.
+        yield chunk
 
 
-def parse_shard(release: str, recipe: bytes, batch: bytes) -> Outcome[Output]:
+def parse_shard(release: str, recipe: bytes, chunk: bytes) -> Outcome[Output]:
     if release != RELEASE:
         raise InputError(f"a worker has Shabaka {RELEASE}, not {release}; install the same there")
-    return run_batch(pickle.loads(recipe), pickle.loads(batch))
+    return run_chunk(pickle.loads(recipe), pickle.loads(chunk))

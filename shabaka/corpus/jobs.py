@@ -2,23 +2,24 @@
 
 import json
 import os
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from shabaka.corpus.items import Document, Input, Item
 from shabaka.lattice.formats import format_lattice
 from shabaka.lattice.lattice import Lattice
-from shabaka.pictures import PAGE_END, page_start, sentence_html
 from shabaka.pipeline import Parser
 from shabaka.result import ParsedSentence
 from shabaka.stages.stage import ParsingBatch
-from shabaka.treebank.batch import Header
 from shabaka.treebank.conllu import conllu_blocks
 from shabaka.treebank.conllx import format_conllx
-from shabaka.treebank.errors import Place
+from shabaka.treebank.errors import Place, UntilError
+from shabaka.treebank.forms import clean, is_plain
+from shabaka.treebank.sentence import Role
 from shabaka.treebank.tree import format_tree
+from shabaka.treebank.words import spaced, with_clitic_mark
 
 # A worker does not know how many sentences came before, so it writes this for the number, and
 # cuts the output there. No format escapes it, and no text can foresee it.
@@ -51,88 +52,69 @@ class Numbering:
 
 
 @dataclass(frozen=True)
-class Job(ABC):
+class Job:
+    """`pipeline` names one of the parser's, and `target` a format."""
+
     parser: Parser
-    target: str  # the format
+    pipeline: str
+    target: str
 
     def __call__(self, items: Iterable[Item]) -> Iterator[Output]:
-        inputs = [each for item in items for each in item.inputs(self.parser)]
+        readable = UntilError(each for item in items for each in item.inputs(self.parser))
+        inputs = list(readable)
+        documents = (item.document for item in inputs)
+        for batch in getattr(self.parser, self.pipeline).run(self._batch(inputs)):
+            own = list(islice(documents, len(batch)))
+            texts = self._render(batch, own)
+            for text, document, header in zip(texts, own, batch.headers, strict=True):
+                # Brackets have no place for it.
+                fallback = header.comments.get("fallback") if self.target == "brackets" else None
+                warning = fallback and f"{header.place}: fallback = {fallback}"
+                yield Output(text.split(_NUMBER), document.number, header.place, warning)
+        readable.finish()
+
+    def _batch(self, inputs: Sequence[Input]) -> ParsingBatch:
+        sentences = [item.sentence for item in inputs]
         for item in inputs:
             item.sentence.id = item.sentence.id or item.document.prefix + _NUMBER
-        documents = [item.document for item in inputs]
-        for batch in self.run(inputs):
-            own, documents = documents[: len(batch)], documents[len(batch) :]
-            texts = self.render(batch, own)
-            for text, document, header in zip(texts, own, batch.headers, strict=True):
-                yield Output(
-                    text.split(_NUMBER), document.number, header.place, self.warning(header)
-                )
-
-    @abstractmethod
-    def run(self, inputs: Sequence[Input]) -> Iterator[ParsingBatch]: ...
-
-    @abstractmethod
-    def render(self, batch: ParsingBatch, documents: Sequence[Document]) -> Iterable[str]:
-        """Each sentence's output."""
-
-    def warning(self, header: Header) -> str | None:
-        """If the format cannot hold all of the sentence."""
-        return None
-
-    def frame(self, title: str) -> tuple[str, str]:
-        """What comes before the first sentence, and after the last."""
-        return "", ""
-
-
-def _words(inputs: Sequence[Input]) -> ParsingBatch:
-    batch = ParsingBatch.of_words([item.sentence for item in inputs])
-    batch.given_analyses = [item.analyses for item in inputs]
-    return batch
-
-
-class LatticeJob(Job):
-    def run(self, inputs: Sequence[Input]) -> Iterator[ParsingBatch]:
-        return self.parser.words_to_lattices.run(_words(inputs))
-
-    def render(self, batch: ParsingBatch, documents: Sequence[Document]) -> Iterable[str]:
-        return (
-            format_lattice(batch.unanalyzed(i), batch.lattices.lattice(i), self.target)
-            for i in range(len(batch))
-        )
-
-
-@dataclass(frozen=True)
-class ParseJob(Job):
-    source: str | None
-
-    def run(self, inputs: Sequence[Input]) -> Iterator[ParsingBatch]:
-        if self.source in ("tokens", "conllu"):
-            return self.parser.from_tokens.run(ParsingBatch.of([item.sentence for item in inputs]))
-        batch = _words(inputs)
-        if self.source != "lattice":
-            return self.parser.from_words.run(batch)
+        if self.pipeline == "from_tokens":
+            return ParsingBatch.of(sentences)
+        batch = ParsingBatch.of_words(sentences)
+        batch.given_analyses = [item.analyses for item in inputs]
         batch.given_lattices = [item.lattice or Lattice([]) for item in inputs]
-        return self.parser.from_lattices.run(batch)
+        return batch
 
-    def render(self, batch: ParsingBatch, documents: Sequence[Document]) -> Iterable[str]:
-        if self.target == "conllu":
+    def _render(self, batch: ParsingBatch, documents: Sequence[Document]) -> Iterable[str]:
+        """Each sentence's output."""
+        numbers, target = range(len(batch)), self.target
+        if self.pipeline == "words_to_lattices":
+            lattice = batch.lattices.lattice
+            return (format_lattice(batch.unanalyzed(i), lattice(i), target) for i in numbers)
+        if target == "conllu":
             return conllu_blocks(batch)
-        if self.target == "brackets":
-            return (_brackets(batch, i) for i in range(len(batch)))
-        sentences = (ParsedSentence.view(batch, i) for i in range(len(batch)))
-        if self.target == "json":
+        if write := {"brackets": _brackets, "tokens": _tokens, "lemmas": _lemmas}.get(target):
+            return (write(batch, i) for i in numbers)
+        sentences = (ParsedSentence.view(batch, i) for i in numbers)
+        if target == "json":
             return map(_json_line, sentences, documents)
-        write = format_conllx if self.target == "conllx" else sentence_html
-        return (write(sentence) if sentence.words else "" for sentence in sentences)
+        form = format_conllx if target == "conllx" else ParsedSentence._repr_html_
+        return (form(sentence) if sentence.words else "" for sentence in sentences)
 
-    def warning(self, header: Header) -> str | None:
-        fallback = header.comments.get("fallback") if self.target == "brackets" else None
-        return fallback and f"{header.place}: fallback = {fallback}"
 
-    def frame(self, title: str) -> tuple[str, str]:
-        if self.target != "html":
-            return super().frame(title)
-        return page_start(title), PAGE_END
+def _tokens(batch: ParsingBatch, sentence: int) -> str:
+    tokens, own = batch.tokens, batch.tokens.rows(sentence)
+    return spaced(map(with_clitic_mark, tokens.forms[own], tokens.roles[own]))
+
+
+def _lemmas(batch: ParsingBatch, sentence: int) -> str:
+    """What is not an Arabic word is its own lemma."""
+    tokens, own = batch.tokens, batch.tokens.rows(sentence)
+    rows = zip(tokens.forms[own], tokens.lemmas[own], tokens.roles[own], strict=True)
+    return spaced(
+        clean(lemma) if lemma and is_plain(form) else form
+        for form, lemma, role in rows
+        if role is Role.BASE
+    )
 
 
 def _brackets(batch: ParsingBatch, sentence: int) -> str:

@@ -1,13 +1,13 @@
 """A progress bar over the lines of the input."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING, NoReturn
 
-from shabaka.corpus.settings import SETTINGS
+from shabaka.corpus.chunks import SETTINGS
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.files import file_name, read_lines
 
@@ -50,15 +50,10 @@ class Progress:
                 total += sum(1 for _ in read_lines(path, self._encoding))
             self._total = total
 
-    def above(self, say: Callable[[str], None]) -> Callable[[str], None]:
-        """`say`, clear of the bar."""
-
-        def say_above(message: str) -> None:
-            if self._bar is not None:
-                self._bar.clear()
-            say(message)
-
-        return say_above
+    def clear(self) -> None:
+        """Make room for a message."""
+        if self._bar is not None:
+            self._bar.clear()
 
     def close(self) -> None:
         if self._bar is not None:

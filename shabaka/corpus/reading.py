@@ -7,14 +7,17 @@ from functools import partial
 from io import StringIO
 from itertools import count, islice, tee
 
+from shabaka.corpus.chunks import SETTINGS as CORPUS
 from shabaka.corpus.items import Document, Input, Item, Passage
 from shabaka.corpus.records import Fields, read_records, tell_source
-from shabaka.corpus.settings import SETTINGS as CORPUS
+from shabaka.lattice.madamira import read_madamira
 from shabaka.lattice.passages import read_passages
+from shabaka.lattice.reading import read_lattices
 from shabaka.pipeline import Parser
 from shabaka.treebank.arabic import strip_diacritics
 from shabaka.treebank.errors import InputError, Place, located
 from shabaka.treebank.files import file_name, number_lines, numbered_lines, read_lines
+from shabaka.treebank.reading import read_conll
 from shabaka.treebank.scripts import Script, speller
 from shabaka.treebank.sentence import Sentence
 from shabaka.treebank.settings import SETTINGS
@@ -29,10 +32,7 @@ _TAG = re.compile(r"/[^\s/]*+(?!\S)")
 
 @dataclass(frozen=True)
 class Reader:
-    """Reads one of `SOURCES`; with None, each file as text or as JSON Lines, whichever it is.
-
-    Each format's reader is imported only when it is used.
-    """
+    """Reads one of `SOURCES`; with None, each file as text or as JSON Lines, whichever it is."""
 
     parser: Parser
     source: str | None
@@ -61,7 +61,7 @@ class Reader:
                     continue
                 for passage in self._passages(path, document):
                     # The sentences of a long one are shared among the workers.
-                    is_long = passage.size() > CORPUS.batch_size
+                    is_long = passage.size() > CORPUS.chunk_size
                     yield from passage.inputs(self.parser) if is_long else [passage]
 
     def _with_ids(self, items: Iterator[Input]) -> Iterator[Input]:
@@ -122,14 +122,10 @@ class Reader:
             yield Input(document, sentence)
 
     def _conll(self, path: str, document: Document) -> Iterator[Input]:
-        from shabaka.treebank.reading import read_conll
-
         for sentence in read_conll(path, self.encoding, self.parser.script):
             yield Input(document, sentence)
 
     def _lattices(self, path: str, document: Document) -> Iterator[Input]:
-        from shabaka.lattice.reading import read_lattices
-
         lines = numbered_lines(path, self.encoding)
         for sentence, lattice in read_lattices(
             lines, file_name(path), self.parser.script, self.warn
@@ -137,8 +133,6 @@ class Reader:
             yield Input(document, sentence, lattice=lattice)
 
     def _madamira(self, path: str, document: Document) -> Iterator[Input]:
-        from shabaka.lattice.madamira import read_madamira
-
         _, normalization = self.parser.parts.require_segmenter()
         lines = numbered_lines(path, self.encoding)
         for sentence, analyses in read_madamira(lines, file_name(path)):

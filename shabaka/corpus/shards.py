@@ -8,7 +8,6 @@ from dataclasses import astuple
 from itertools import islice
 from pathlib import Path
 
-from shabaka.corpus.batches import Batch
 from shabaka.corpus.items import Item
 from shabaka.corpus.jobs import Numbering, Output
 from shabaka.storage.checkpoint import digest
@@ -63,16 +62,16 @@ class Shards:
     def _path(self, number: int) -> Path:
         return self.folder / f"{number:06}.gz"
 
-    def remaining(self, batches: Iterator[Batch[Item]]) -> Iterator[tuple[str, Batch[Item]]]:
-        """The batches that have no shard yet, each with the digest of the input up to its end."""
+    def remaining(self, chunks: Iterator[list[Item]]) -> Iterator[tuple[str, list[Item]]]:
+        """The chunks that have no shard yet, each with the digest of the input up to its end."""
         so_far = ""
-        for batch in islice(batches, self.count):
-            so_far = digest([so_far, *batch.items])
+        for chunk in islice(chunks, self.count):
+            so_far = digest([so_far, *chunk])
         if so_far != self._input:
             raise self._refusal("other input")
-        for batch in batches:
-            so_far = digest([so_far, *batch.items])
-            yield so_far, batch
+        for chunk in chunks:
+            so_far = digest([so_far, *chunk])
+            yield so_far, chunk
 
     def add(self, outputs: Sequence[Output], source: str) -> None:
         if not self.count:

@@ -1,7 +1,7 @@
-"""Worker processes, each a fresh interpreter that takes batches on its standard input.
+"""Worker processes, each a fresh interpreter that takes chunks on its standard input.
 
-`multiprocessing` would either fork, which is unsafe beside threads, or run the user's script
-again, which needs a main guard. Its workers also outlive a parent that is killed.
+The pools of `concurrent.futures` and loky outlive a parent that is killed, and wait for ever if a
+worker dies while it answers, since all share one pipe. The former needs a main guard too.
 """
 
 import os
@@ -9,29 +9,25 @@ import pickle
 import subprocess
 import sys
 import warnings
-from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import IO, Generic
+from typing import Any, Generic
 
-from shabaka.corpus.batches import Batch, Item, Outcome, Result, Work, run_batch
-from shabaka.tuning import tune_process
+from shabaka.corpus.chunks import Item, Outcome, Result, Work, run_chunk
+from shabaka.corpus.parallel import tune_process
 
 _PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; import shabaka.corpus.workers as w; w.serve()"
-_READY = b"ready\n"
-_LENGTH_BYTES = 8
+_Process = subprocess.Popen[bytes]
 
 
 class Workers(Generic[Item, Result]):
     """Processes that run one function. Threads may share them."""
 
     def __init__(self, function: Work[Item, Result]) -> None:
-        self._function = function
-        self._processes: list[subprocess.Popen[bytes]] = []
-        self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
-        self._is_closed = False
+        self._function, self._is_closed = function, False
+        self._processes: list[_Process] = []
+        self._idle: SimpleQueue[_Process] = SimpleQueue()
 
     def start(self, count: int) -> None:
         """Returns at once. A worker that cannot start leaves its share to the threads."""
@@ -51,44 +47,32 @@ class Workers(Generic[Item, Result]):
                 self._processes.append(process)
                 Thread(target=self._enlist, args=[process, function], daemon=True).start()
         except (OSError, TypeError, AttributeError, pickle.PicklingError) as error:
-            self._warn(str(error))
+            self._warn(error)
 
-    def _enlist(self, process: subprocess.Popen[bytes], function: bytes) -> None:
-        assert process.stdin and process.stdout
-        answer = b""
-        with suppress(OSError, ValueError):  # It has ended, or we have closed it.
-            _send(process.stdin, function)
-            answer = process.stdout.readline()
-        if answer == _READY:
-            self._idle.put(process)
+    def _enlist(self, process: _Process, function: bytes) -> None:
+        try:
+            _, error = _ask(process, function)
+        except (ChildProcessError, ValueError) as ending:  # It has ended, or we have closed it.
+            error = ending
+        if error:
+            self._warn(error)
         else:
-            self._warn(answer.decode(errors="replace").strip() or "it ended")
+            self._idle.put(process)
 
-    def _warn(self, cause: str) -> None:
+    def _warn(self, cause: Exception) -> None:
         if not self._is_closed:
             message = f"a worker process did not start ({cause}), so parsing will be slower"
             warnings.warn(message, RuntimeWarning, stacklevel=1)
 
-    def run(self, batch: Batch[Item]) -> Callable[[], Outcome[Result]] | None:
-        """Wait for an idle worker to run the batch, or return None if none is idle.
-
-        The caller unpickles the outcome, by calling it, while the worker has its next batch.
-        """
+    def run(self, items: list[Item]) -> Outcome[Result]:
+        """In a worker if one is idle, and else in this thread."""
         try:
             process = self._idle.get_nowait()
         except Empty:
-            return None
-        assert process.stdin and process.stdout
-        try:
-            _send(process.stdin, pickle.dumps(batch))
-            answer = _receive(process.stdout)
-        except (OSError, EOFError):
-            raise ChildProcessError(
-                f"a worker process ended with status {process.wait()}; "
-                "if memory ran out, use fewer threads"
-            ) from None
+            return run_chunk(self._function, items)
+        outcome = _ask(process, items)
         self._idle.put(process)
-        return partial(pickle.loads, answer)
+        return outcome
 
     def close(self) -> None:
         self._is_closed = True
@@ -99,44 +83,43 @@ class Workers(Generic[Item, Result]):
                 pass
 
 
-def _send(pipe: IO[bytes], message: bytes) -> None:
-    pipe.write(len(message).to_bytes(_LENGTH_BYTES) + message)
-    pipe.flush()
-
-
-def _receive(pipe: IO[bytes]) -> bytes:
-    length = int.from_bytes(pipe.read(_LENGTH_BYTES))
-    message = pipe.read(length)
-    if not 0 < length == len(message):
-        raise EOFError
-    return message
+def _ask(process: _Process, message: object) -> Outcome[Any]:
+    assert process.stdin and process.stdout
+    try:
+        process.stdin.write(pickle.dumps(message))
+        process.stdin.flush()
+        outcome: Outcome[Any] = pickle.load(process.stdout)
+    except (OSError, EOFError, pickle.UnpicklingError):
+        process.kill()  # in case it is only its answer that is broken
+        raise ChildProcessError(
+            f"a worker process ended with status {process.wait()}; "
+            "if memory ran out, use fewer threads"
+        ) from None
+    return outcome
 
 
 def serve() -> None:
-    """A worker's life: a function, and then batches, until its parent ends."""
+    """A worker's life: a function, and then chunks, until its parent ends."""
     tune_process()
     answers = os.fdopen(os.dup(1), "wb")
     sys.stdout = sys.stderr  # What a library prints must not mix with the answers.
-    messages: SimpleQueue[bytes] = SimpleQueue()
+    messages: SimpleQueue[Any] = SimpleQueue()
     Thread(target=_listen, args=[messages], daemon=True).start()
+    functions, error = run_chunk(lambda recipes: map(pickle.loads, recipes), [messages.get()])
+    outcome: Outcome[Any] = [], error
     with suppress(OSError):
-        try:
-            function = pickle.loads(messages.get())
-        except Exception as error:
-            answers.write(f"{error}\n".encode(errors="replace"))
+        while True:
+            answers.write(pickle.dumps(outcome))
             answers.flush()
-        else:
-            answers.write(_READY)
-            answers.flush()
-            while True:
-                _send(answers, pickle.dumps(run_batch(function, pickle.loads(messages.get()))))
+            items = messages.get()  # None come to a worker that failed to load.
+            outcome = run_chunk(functions[0], items)
     os._exit(1)
 
 
-def _listen(messages: SimpleQueue[bytes]) -> None:
-    """On a thread of its own, to see the parent's end even in the middle of a batch."""
+def _listen(messages: SimpleQueue[Any]) -> None:
+    """On a thread of its own, to see the parent's end even in the middle of a chunk."""
     # Not through sys.stdin, whose lock the interpreter needs if it has to exit.
-    with suppress(OSError, EOFError), os.fdopen(os.dup(0), "rb") as source:
+    with suppress(Exception), os.fdopen(os.dup(0), "rb") as source:
         while True:
-            messages.put(_receive(source))
+            messages.put(pickle.load(source))
     os._exit(0)

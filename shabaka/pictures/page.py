@@ -1,8 +1,6 @@
 """One HTML page that needs no network and no script, written a sentence at a time."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping
 
 from shabaka.pictures.canvas import (
     ACCENT,
@@ -10,12 +8,11 @@ from shabaka.pictures.canvas import (
     FONTS,
     NOT_MATHEMATICS,
     WRONG,
+    Picture,
     escape,
     runs_right_to_left,
 )
-
-if TYPE_CHECKING:
-    from shabaka.result import ParsedSentence
+from shabaka.treebank.sentence import Sentence
 
 PAGE_END = "</body>\n</html>\n"
 
@@ -48,17 +45,12 @@ def page_start(title: str, style: str = "") -> str:
     )
 
 
-def sentence_html(sentence: ParsedSentence) -> str:
+def sentence_html(
+    sentence: Sentence, pictures: Mapping[str, Picture], fallbacks: Iterable[str]
+) -> str:
     """The text and its pictures, for a page or a notebook."""
-    parse = sentence.parse
-    pictures = {}
-    if parse:
-        name = "Lattice: the chosen path" + ", and posteriors" * bool(parse.arc_posteriors)
-        pictures = {name: sentence.draw("lattice"), "Constituency tree": sentence.draw("tree")}
-    if any(token.head is not None for token in sentence.tokens):
-        pictures["Dependencies"] = sentence.draw("dependencies")
-    direction = "rtl" if runs_right_to_left(token.form for token in sentence.tokens) else "ltr"
-    notes = [sentence.id, *(f"fallback: {each}" for each in (parse.fallbacks if parse else ()))]
+    direction = "rtl" if runs_right_to_left(t.form for t in sentence.tokens) else "ltr"
+    notes = [sentence.id, *(f"fallback: {each}" for each in fallbacks)]
     figures = "".join(
         f"<details open><summary {_CAPTION}><bdi>{name}</bdi></summary>{picture.html}</details>\n"
         for name, picture in pictures.items()

@@ -57,6 +57,8 @@ class Parts:
             self.chart = ChartParser(model.grammar, options.settings)
         if options.encoder and ENCODER in model.packed:
             model.unpack(ENCODER, self._open_encoder)
+        if LEMMATIZER in model.packed:
+            self.lemmatizer = model.unpack(LEMMATIZER, Lemmatizer.from_section)
         if options.dependencies and (schemes or options.scheme or options.deps != "best"):
             self._open_dependencies(options)
         # Such a model's analyzer is meant for its dependency parser.
@@ -91,8 +93,6 @@ class Parts:
     def _open_dependencies(self, options: Options) -> None:
         model = self._model
         self.deps = model.choose_source(self.scheme, options.deps, options.encoder)
-        if LEMMATIZER in model.packed:
-            self.lemmatizer = model.unpack(LEMMATIZER, Lemmatizer.from_section)
         if (name := parser_name(self.scheme, self.deps)) in model.packed:
             self.dependency_parser = model.unpack(name, DependencyParser.from_section)
         if model.record.get("needs_analyzer"):

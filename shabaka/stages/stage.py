@@ -101,6 +101,6 @@ class Pipeline:
                 yield from self._run(batch, range(i, i + 1))
         else:
             # Of no use from here on, and much larger than the results.
-            for name in ("analyses", "weighed", "chart_input", "encoding"):
+            for name in ("analyses", "weighed", "chart_input", "encoding", "paths", "converted"):
                 vars(done).pop(name, None)
             yield done

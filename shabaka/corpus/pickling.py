@@ -1,6 +1,8 @@
 """Models and parsers travel to other processes as recipes, from which they are made again."""
 
+import hashlib
 import os
+import pickle
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -31,8 +33,6 @@ class Origin:
 
     @cached_property
     def digest(self) -> str:
-        import hashlib  # Only sending needs it.
-
         with self.path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -49,7 +49,7 @@ def _stamp(path: Path) -> tuple[int, int, int]:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
-class Remade:
+class PickledAsRecipe:
     """Pickled as the arguments that made it, and its plain attributes, which may have been set."""
 
     _arguments: tuple[tuple[Any, ...], dict[str, Any]]
@@ -60,22 +60,11 @@ class Remade:
         return made
 
     def __reduce__(self) -> tuple[Any, ...]:
-        import pickle
-
-        from shabaka.grammar.decoding import Request
-
-        plain = {k: v for k, v in vars(self).items() if isinstance(v, str | bool | Request)}
+        plain = {k: v for k, v in vars(self).items() if isinstance(v, str | int | float)}
         return _remake, (pickle.dumps((type(self), *self._arguments)),), plain
 
 
-def has_foreign_parts(made: Remade) -> bool:
-    """Whether its class, or that of an argument, is someone else's."""
-    arguments, options = made._arguments
-    modules = {type(part).__module__ for part in (made, *arguments, *options.values())}
-    return any(name.partition(".")[0] not in ("shabaka", "builtins", "pathlib") for name in modules)
-
-
-def _remake(recipe: bytes) -> Remade:
+def _remake(recipe: bytes) -> PickledAsRecipe:
     """A shallow copy of this process's one, so that many tasks share a load and warm caches."""
     with _LOADING:
         original = _make(recipe)
@@ -85,9 +74,7 @@ def _remake(recipe: bytes) -> Remade:
 
 
 @lru_cache(2)
-def _make(recipe: bytes) -> Remade:
-    import pickle
-
+def _make(recipe: bytes) -> PickledAsRecipe:
     kind, arguments, options = pickle.loads(recipe)
-    made: Remade = kind(*arguments, **options)
+    made: PickledAsRecipe = kind(*arguments, **options)
     return made

@@ -1,0 +1,35 @@
+"""`shabaka segment`"""
+
+from typing import Any
+
+import click
+
+from shabaka.cli import common
+from shabaka.cli.streaming import Stream
+from shabaka.corpus.jobs import Job
+from shabaka.options import SegmentOptions, WordOptions
+from shabaka.storage.section import ModelError
+
+
+@click.command("segment")
+@common.files_argument
+@common.model_option
+@common.output_option
+@click.option(
+    "--to",
+    "target",
+    type=click.Choice(["tokens", "lemmas", "conllu", "json"]),
+    default="tokens",
+    help="Tokens with + on clitics, the lemma of each word without vowels, or all that is known.",
+)
+@common.options(SegmentOptions)
+@common.options(WordOptions, without="split top_k threshold")
+@common.threads_option
+@common.options(Stream, without="text_field id_field")
+def command(target: str, clitics: str, **options: Any) -> None:
+    """Split clitics off, with no syntax: one line for each line of input."""
+    stream = common.take(Stream, options)
+    parser = stream.load(encoder=False, dependencies=False, **options)
+    if target == "lemmas" and not parser.parts.lemmatizer and options["analyzer"] == "builtin":
+        raise ModelError(f"{stream.model}: its treebank had no lemmas; add --analyzer camel")
+    stream.run(Job(parser, f"words_to_{clitics}", target))
