@@ -13,8 +13,7 @@ from shabaka.lattice.builtin import BuiltinAnalyzer
 from shabaka.lattice.features import COLUMNS, WORD_COLUMNS, Describer, Outside
 from shabaka.lattice.lexicon import Counts, Lexicon, Observation
 from shabaka.lattice.usage import Usage
-from shabaka.parser_ext import crf
-from shabaka.parser_ext import lexicon as attributes
+from shabaka.parser_ext import crf, lexicon as attributes
 from shabaka.treebank.clitics import join_tokens
 
 HOSTS = "كتاب مدرسة أمر امر إعلان اعلان مستوى مستوي يستخدمون لجنة في ماء فلسطينيتين نية پارك"

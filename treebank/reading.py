@@ -22,8 +22,7 @@ from shabaka.treebank.documents import find_files
 from shabaka.treebank.errors import InputError, Place, raise_or_skip
 from shabaka.treebank.files import FilePath, file_name, number_lines, numbered_lines, read_lines
 from shabaka.treebank.options import Checked, option
-from shabaka.treebank.schemes import Kind as Kind
-from shabaka.treebank.schemes import require_known_labels, settle_labels
+from shabaka.treebank.schemes import Kind as Kind, require_known_labels, settle_labels
 from shabaka.treebank.scripts import (
     Script,
     detect_script,

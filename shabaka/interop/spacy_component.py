@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
+from spacy.util import filter_spans
 
-if TYPE_CHECKING:
-    from shabaka.pipeline import Parser
+import shabaka
 
 _MODEL_FILE = "model.shabaka"
 
@@ -23,23 +23,16 @@ class Component:
         self.model, self.options = model, options
 
     @cached_property
-    def parser(self) -> Parser:
+    def parser(self) -> shabaka.Parser:
         """Loaded late: a saved pipeline is made from its config before it reads its own copy."""
-        from shabaka.pipeline import load
-
-        return load(self.model, **self.options)
+        return shabaka.load(self.model, **self.options)
 
     def __call__(self, doc: Doc) -> Doc:
-        from shabaka.interop.spacy_docs import to_spacy
-
-        text = doc.text
-        parsed = to_spacy(self.parser(text), text, doc.vocab)
+        parsed = self.parser(doc.text).to_spacy(doc.vocab)
         # Extensions are kept by character offset, so they outlast the old tokens.
         parsed.user_data, parsed.cats = doc.user_data, doc.cats
         parsed._context = doc._context
         if doc.ents:
-            from spacy.util import filter_spans
-
             parsed.set_ents(filter_spans(_moved(doc.ents, parsed)))
         for name, group in doc.spans.items():
             if name not in parsed.spans:

@@ -71,10 +71,9 @@ def _has_article(tokens: Tokens, row: int) -> bool:
         return False
     stem = word_list_key(form)[len(_ARTICLE) :]
     # A noun has either the article or a pronoun.
-    if _ARTICLE + stem in _FUSED or Role.ENCLITIC in tokens.roles[row + 1 : row + 2]:
+    has_pronoun = Role.ENCLITIC in tokens.roles[row + 1 : row + 2]
+    if len(stem) < 2 or has_pronoun or _ARTICLE + stem in _FUSED:
         return False
-    if len(stem) < 2 or not stem[0].isalpha():
-        return stem[:1].isdigit()
     # The letters are the word's own if its lemma has them with a hamza or a kasra (التزام).
     if lemma.startswith(("اِ", "أ", "إ", "آ")) and word_list_key(lemma)[:3] == _ARTICLE + stem[0]:
         return False
