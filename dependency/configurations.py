@@ -1,13 +1,32 @@
-"""Which tokens and attributes each parser looks at, in the notation of `templates`."""
+"""Which tokens and attributes each parser looks at, as templates.
 
+A template is atoms with spaces between them. An atom is a token's column, as in `s0.left.tag`,
+or compares two tokens, as in `distance(s0,b0)` and `same(s0.CASE,b0.CASE)`. A token is named by
+one of the kernel's foci and then any of its links.
+"""
+
+from collections.abc import Sequence
 from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from shabaka.dependency.attributes import LEXICAL, Spec
 from shabaka.dependency.settings import Algorithm, Configuration
-from shabaka.dependency.templates import TemplateSet
+from shabaka.parser_ext import transitions
+from shabaka.parser_ext.transitions import TEMPLATE_SIZE, Atom, Built, Focus, Link
 
 _PAIR = "s0.tag b0.tag"
 _SIDE = "order(governor,dependent)"
+
+
+class TemplateSet(NamedTuple):
+    """Templates for choosing moves, for labelling an arc as it is made, and for doing so last."""
+
+    moves: Sequence[str]
+    early: Sequence[str]
+    final: Sequence[str]
 
 
 def _split(text: str) -> list[str]:
@@ -188,3 +207,37 @@ def _rich(algorithm: Algorithm, spec: Spec) -> tuple[list[str], list[str], list[
         if name not in LEXICAL or name == "ROOT":
             moves += _added(name, "s0", "b0")[2:]
     return moves, _EARLY_LABELS, final
+
+
+def compile_templates(
+    templates: Sequence[str], columns: Sequence[str], agreement: NDArray[np.uint8]
+) -> transitions.StateTemplates:
+    names = [*(built.name.lower() for built in Built), *columns]
+    steps: dict[tuple[int, int], int] = {}
+    atoms: dict[tuple[int, ...], int] = {}
+
+    def operand(text: str) -> tuple[int, int]:
+        focus, *links = text.split(".")
+        column = names.index(links.pop()) if links and links[-1] in names else 0
+        node: int = Focus[focus.upper()]
+        for link in links:
+            node = steps.setdefault((node, Link[link.upper()]), len(Focus) + len(steps))
+        return node, column
+
+    def atom(text: str) -> int:
+        kind, _, operands = text.removesuffix(")").rpartition("(")
+        first, _, second = operands.partition(",")
+        row = (Atom[kind.upper() or "VALUE"], *operand(first), *operand(second or first))
+        return atoms.setdefault(row, len(atoms) + 1)
+
+    table = np.zeros((len(templates), TEMPLATE_SIZE), np.int32)
+    for row, template in zip(table, templates, strict=True):
+        parts = template.split()
+        row[: len(parts)] = [atom(part) for part in parts]
+    return transitions.StateTemplates(
+        np.array(list(steps), np.int32).reshape(-1, 2),
+        np.array(list(atoms), np.int32).reshape(-1, 5),
+        table,
+        agreement,
+        len(columns),
+    )

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shabaka.dependency.attributes import Spec
+from shabaka.dependency.configurations import TemplateSet, compile_templates
 from shabaka.dependency.rows import TokenRows
 from shabaka.dependency.settings import Algorithm, Configuration
-from shabaka.dependency.templates import TemplateSet, compile_templates
 from shabaka.parser_ext.transitions import LANES, TransitionParser, Weights
 from shabaka.storage.section import Section, pack_strings, require
 from shabaka.treebank.sentence import Token

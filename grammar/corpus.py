@@ -62,10 +62,10 @@ class Corpus:
         hints: Sequence[Sequence[str]] | None = None,
     ) -> Corpus:
         """Number trees that `preparation` has cleaned. `hints` has one for each leaf."""
-        encoder = _Encoder(preparation)
+        numbering = _Numbering(preparation)
         for number, tree in enumerate(trees):
-            encoder.add(tree, hints[number] if hints else repeat(""))
-        return encoder.corpus()
+            numbering.add(tree, hints[number] if hints else repeat(""))
+        return numbering.corpus()
 
 
 class _Symbol(NamedTuple):
@@ -84,7 +84,7 @@ _Child = str | tuple[str]
 _Step = int | tuple[int, int, _Labels]
 
 
-class _Encoder:
+class _Numbering:
     def __init__(self, preparation: Preparation) -> None:
         self.preparation = preparation
         self.symbols = {_ROOT: 0}

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from shabaka.grammar.corpus import Corpus
 from shabaka.grammar.counts import Counts
 from shabaka.grammar.latent import LatentGrammar, Level
-from shabaka.grammar.lexicon import train_lexicon
+from shabaka.grammar.lexicon import fit_guesser, train_lexicon
 from shabaka.grammar.settings import TrainingSettings
 from shabaka.grammar.substate_table import SubstateTable, aligned_zeros, padded
-from shabaka.parser_ext import em as kernels
+from shabaka.parser_ext import em
 
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
@@ -41,7 +41,7 @@ class TrainingSet:
         vocabulary = self.lexicon.vocabulary
         tags, _, counts = vocabulary.entries.T
         symbols = backbone.first_tag + tags
-        self.trees = kernels.GoldTrees(
+        self.trees = em.GoldTrees(
             corpus.nodes, corpus.starts, backbone.rules, symbols, len(backbone.names)
         )
         # Emissions leave out P(word | tag), which no substate changes.
@@ -71,7 +71,7 @@ class Estimator:
         size = len(self.parameters.values)
         self.shard_counts = aligned_zeros(len(self.data.shards) * size).reshape(-1, size)
         rules, self.emissions = self.parameters.cut(self.first_tag)
-        self.table = kernels.RuleTable(
+        self.table = em.RuleTable(
             counts.backbone.rules, counts.substates, counts.row_starts, counts.row_substates, rules
         )
         cuts = np.searchsorted(self.parameters.starts, np.linspace(0, size, _TASKS + 1))
@@ -114,7 +114,7 @@ class Estimator:
         projection = self.counts.project(cycles)
         table, matrices = projection.table.empty_like(), _smoothers(projection, self.settings)
         for symbol, counts in enumerate(projection.table.padded_blocks[: self.first_tag]):
-            kernels.estimate(counts, matrices[symbol], table.padded_blocks[symbol])
+            em.estimate(counts, matrices[symbol], table.padded_blocks[symbol])
         ancestors = self.counts.ancestors(cycles)[self.first_tag :]
         shares = [
             totals / np.bincount(groups, totals)[groups]
@@ -152,7 +152,7 @@ class Estimator:
 
         def gather(symbols: range) -> None:
             first, last = starts[symbols.start], starts[symbols.stop]
-            kernels.sum_shards(self.shard_counts, self.counts.table.values, first, last)
+            em.sum_shards(self.shard_counts, self.counts.table.values, first, last)
 
         scores = self.data.run(count, range(len(self.data.shards)))
         self.likelihood = self.data.word_likelihood + sum(scores)
@@ -168,7 +168,7 @@ class Estimator:
                     self._guess(symbol - self.first_tag, counts[symbol])
                 smoother = self.smoothers[symbol] if self.smoothers else None
                 backoff = self.settings.substate_backoff
-                kernels.estimate(counts[symbol], smoother, values[symbol], guesses[symbol], backoff)
+                em.estimate(counts[symbol], smoother, values[symbol], guesses[symbol], backoff)
 
         self._run(estimate)
 
@@ -179,8 +179,8 @@ class Estimator:
         sightings = np.maximum(counts @ np.ones(len(prior)), _LEAST_TOTAL)
         prior[:] = np.ones(len(counts)) @ counts / sightings.sum()
         np.divide(counts, sightings[:, None], out=guesses)
-        self.settings.substate_guesser.fit(examples, guesses, prior, weights)
-        kernels.predict_softmax(examples, prior, weights, guesses)
+        fit_guesser(self.settings.substate_guesser, examples, guesses, prior, weights)
+        em.predict_softmax(examples, prior, weights, guesses)
         guesses *= prior
 
     def _run(self, task: Callable[[range], None]) -> None:

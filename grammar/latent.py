@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from shabaka.grammar.backbone import Backbone
 from shabaka.grammar.lexicon import Lexicon
 from shabaka.grammar.substate_table import aligned
-from shabaka.parser_ext import chart as kernels
+from shabaka.parser_ext import chart
 from shabaka.storage.section import Section, numbered
 
 
 @dataclass(frozen=True)
 class Level:
-    """Rules over the substates of one cycle, as `kernels.RuleTable` describes them.
+    """Rules over the substates of one cycle, as `chart.RuleTable` describes them.
 
     Each of the final grammar's tag substates has a share in an ancestor at this level.
     """
@@ -29,13 +29,11 @@ class Level:
     ancestors: NDArray[np.int32]
     shares: NDArray[np.float32]
 
-    def latent_pass(
-        self, backbone: Backbone, lexicon: kernels.SubstateScorer
-    ) -> kernels.LatentPass:
-        table = kernels.RuleTable(
+    def latent_pass(self, backbone: Backbone, lexicon: chart.SubstateScorer) -> chart.LatentPass:
+        table = chart.RuleTable(
             backbone.rules, self.substates, self.row_starts, self.rows, self.values
         )
-        return kernels.LatentPass(table, lexicon, self.ancestors, self.shares)
+        return chart.LatentPass(table, lexicon, self.ancestors, self.shares)
 
     def to_section(self) -> Section:
         return Section(arrays={field.name: getattr(self, field.name) for field in fields(self)})
@@ -69,9 +67,9 @@ class LatentGrammar:
         return self.levels[-1].substates
 
     def scorer(
-        self, backbone: Backbone, lexicon: Lexicon, tags: kernels.TagScorer
-    ) -> kernels.SubstateScorer:
-        return kernels.SubstateScorer(
+        self, backbone: Backbone, lexicon: Lexicon, tags: chart.TagScorer
+    ) -> chart.SubstateScorer:
+        return chart.SubstateScorer(
             tags,
             self.substates[backbone.first_tag :],
             lexicon.vocabulary.entry_totals,

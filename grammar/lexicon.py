@@ -12,11 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shabaka.grammar.corpus import Corpus
-from shabaka.grammar.settings import TrainingSettings
+from shabaka.grammar.settings import Guesser, TrainingSettings
 from shabaka.grammar.substate_table import aligned, aligned_zeros, padded
 from shabaka.grammar.word_features import HINT_MARK, word_features
-from shabaka.parser_ext import chart
+from shabaka.parser_ext import chart, em
 from shabaka.storage.section import Section, pack_strings, require
+
+Floats = NDArray[np.float32]
 
 _TERMINAL = struct.Struct(f"{1 + chart.MAX_FEATURES}i")
 _NO_FEATURES = [-1] * chart.MAX_FEATURES
@@ -153,7 +155,7 @@ def train_lexicon(
     targets[words, tags] = sightings / vocabulary.word_counts[words]
     rare = vocabulary.word_counts <= settings.rare_word
     weights = aligned_zeros(len(numbers) * len(prior)).reshape(len(numbers), -1)
-    settings.tag_guesser.fit(examples[rare], targets[rare], prior, weights)
+    fit_guesser(settings.tag_guesser, examples[rare], targets[rare], prior, weights)
 
     # The extra last row answers to the padding, -1.
     rows = np.full((len(numbers) + 1, len(vocabulary.tag_counts)), -1, np.int32)
@@ -166,3 +168,14 @@ def train_lexicon(
 
     novelty = np.where(vocabulary.word_counts > settings.frequent_word, 0, settings.tag_backoff)
     return Lexicon(vocabulary, numbers, novelty.astype(np.float32), weights, rows[:-1]), by_tag
+
+
+def fit_guesser(
+    guesser: Guesser, examples: NDArray[np.int32], targets: Floats, prior: Floats, weights: Floats
+) -> None:
+    """Softmax regression from word features, for tags or for the substates of one tag."""
+    random = np.random.default_rng(0)
+    epochs = [random.permutation(len(examples)) for _ in range(guesser.epochs)]
+    order = np.concatenate(epochs, dtype=np.int32)
+    weights[:] = 0
+    em.fit_softmax(examples, targets, order, prior, weights, guesser.rate, guesser.damping)

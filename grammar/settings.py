@@ -5,8 +5,15 @@ the Hebrew Treebank, CRAFT and converted PADT.
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from shabaka.grammar.guesser import Guesser
+
+class Guesser(NamedTuple):
+    """AdaGrad, regularized by stopping early and by damping the steps of rare features."""
+
+    epochs: int
+    rate: float
+    damping: float
 
 
 @dataclass(frozen=True)

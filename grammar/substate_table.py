@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from shabaka.parser_ext import em as kernels
+from shabaka.parser_ext import em
 
 _CACHE_LINE = 64
 
 
 def padded(count: Any) -> Any:
-    return -(-count // kernels.LANES) * kernels.LANES
+    return -(-count // em.LANES) * em.LANES
 
 
 def aligned_zeros(size: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:

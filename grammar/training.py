@@ -1,11 +1,8 @@
 """Split-merge training (Petrov et al. 2006) of one grammar or a product (Petrov 2010)."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -40,27 +37,6 @@ class Cycle(NamedTuple):
         )
 
 
-@dataclass
-class _State:
-    """`factors` ends with the best so far of the grammar in training."""
-
-    counts: Counts
-    factors: list[LatentGrammar] = field(default_factory=list)
-    history: list[Cycle] = field(default_factory=list)
-
-    def to_section(self) -> Section:
-        parts = {"counts": self.counts.to_section(), "factors": pack_grammars(self.factors)}
-        return Section({"history": self.history}, parts=parts)
-
-    @classmethod
-    def from_section(cls, section: Section, corpus: Corpus) -> _State:
-        return cls(
-            Counts.from_section(section.parts["counts"], corpus.backbone),
-            unpack_grammars(section.parts["factors"]),
-            [Cycle(*cycle) for cycle in section.meta["history"]],
-        )
-
-
 def train_grammar(
     trees: Iterable[Tree],
     preparation: Preparation,
@@ -79,10 +55,13 @@ def train_grammar(
     and training resumes from it; the caller removes it once the model is safe.
     """
     corpus = Corpus.from_trees(trees, preparation, hints)
-    state = _State(Counts.unsplit(corpus))
-    if checkpoint:
-        state = checkpoint.load(lambda section: _State.from_section(section, corpus)) or state
-    for cycle in state.history:
+    # `factors` ends with the best so far of the grammar in training.
+    counts, factors, history = Counts.unsplit(corpus), [], []
+    if checkpoint and (saved := checkpoint.load()):
+        counts = Counts.from_section(saved.parts["counts"], corpus.backbone)
+        factors = unpack_grammars(saved.parts["factors"])
+        history = [Cycle(*cycle) for cycle in saved.meta["history"]]
+    for cycle in history:
         report(cycle)
 
     # BLAS threads would take cores that were not asked for, and change the order of sums.
@@ -90,28 +69,29 @@ def train_grammar(
         data = TrainingSet(corpus, settings, pool.map if threads > 1 else map)
         rule_counts = corpus.rule_counts.astype(np.float32)
 
-        def product(factors: list[LatentGrammar]) -> Grammar:
-            return Grammar(preparation, corpus.backbone, rule_counts, data.lexicon, factors)
+        def product(own: list[LatentGrammar]) -> Grammar:
+            return Grammar(preparation, corpus.backbone, rule_counts, data.lexicon, own)
 
         numbers = range(1, settings.cycles + 1) or [0]
         steps = list(itertools.product(range(1, settings.grammars + 1), numbers))
-        for grammar, number in steps[len(state.history) :]:
-            start = state.counts if number > 1 else Counts.unsplit(corpus)
+        for grammar, number in steps[len(history) :]:
+            start = counts if number > 1 else Counts.unsplit(corpus)
             random = np.random.default_rng([settings.seed, grammar, number])
             estimator = _run_cycle(data, start, random)
             factor = estimator.grammar()
             f1 = score(product([factor])) if score else None
-            earlier = [cycle.dev_f1 or 0 for cycle in state.history if cycle.grammar == grammar]
+            earlier = [cycle.dev_f1 or 0 for cycle in history if cycle.grammar == grammar]
             if f1 is None or f1 >= max(earlier, default=f1):
-                state.factors[grammar - 1 :] = [factor]
-            state.counts = estimator.counts
-            state.history.append(
+                factors[grammar - 1 :] = [factor]
+            counts = estimator.counts
+            history.append(
                 Cycle(grammar, number, int(factor.substates.sum()), estimator.likelihood, f1)
             )
             if checkpoint:
-                checkpoint.save(state.to_section())
-            report(state.history[-1])
-    return product(state.factors), state.history
+                parts = {"counts": counts.to_section(), "factors": pack_grammars(factors)}
+                checkpoint.save(Section({"history": history}, parts=parts))
+            report(history[-1])
+    return product(factors), history
 
 
 def _run_cycle(data: TrainingSet, counts: Counts, random: np.random.Generator) -> Estimator:

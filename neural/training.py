@@ -51,10 +51,10 @@ class Trainer:
     def train(
         self, checkpoint: Checkpoint | None, threads: int, report: Callable[[int, float], None]
     ) -> Section:
-        """Return what `Encoder` takes. `report` gets each epoch's number and loss for a token."""
+        """The model's section. `report` gets each epoch's number and loss for a token."""
         torch.set_num_threads(threads)
-        if checkpoint:
-            checkpoint.load(self._restore)
+        if checkpoint and (saved := checkpoint.load()):
+            self._restore(saved)
         while self.epoch < self.settings.epochs:
             loss = self._run_epoch()
             self.epoch += 1
@@ -109,13 +109,12 @@ class Trainer:
         )
         return Section({"epoch": self.epoch}, parts=numbered(parts))
 
-    def _restore(self, section: Section) -> bool:
+    def _restore(self, section: Section) -> None:
         self.epoch = section.meta["epoch"]
         for parameter, part in zip(self.network.parameters(), section.parts.values(), strict=True):
             state = {k: torch.tensor(v, device=parameter.device) for k, v in part.arrays.items()}
             parameter.data.copy_(state.pop("values"))
             self._optimizer.state[parameter] = state
-        return True
 
 
 def export(network: Network, vocabulary: Vocabulary, classes: Classes) -> Section:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from shabaka.storage.model_file import Loaded, read_model, write_model
+from shabaka.storage.model_file import read_model, write_model
 from shabaka.storage.section import ModelError, Section
 
 
@@ -49,24 +49,19 @@ class Checkpoint:
     def save(self, state: Section) -> None:
         write_model(self.path, Section({"identity": self.identity}, parts={"state": state}))
 
-    def load(self, build: Callable[[Section], Loaded]) -> Loaded | None:
+    def load(self) -> Section | None:
         """The saved state, or None if there is none yet."""
         if not self.path.exists():
             return None
-
-        def build_own(root: Section) -> Loaded | None:
-            return build(root.parts["state"]) if root.meta["identity"] == self.identity else None
-
-        state = read_model(self.path, build_own)
-        if state is None:
+        root = read_model(self.path, lambda root: root)
+        if root.meta.get("identity") != self.identity:
             raise ModelError(
                 f"{self.path}: this checkpoint was made from other data or options; "
                 "repeat that command to resume, or delete the file to start again"
             )
-        return state
+        return root.parts["state"]
 
     def load_or_make(self, make: Callable[[], Section]) -> Section:
-        state = self.load(lambda saved: saved)
-        if state is None:
+        if (state := self.load()) is None:
             self.save(state := make())
         return state

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from shabaka.dependency.templates import compile_templates
+from shabaka.dependency.configurations import compile_templates
 from shabaka.parser_ext import transitions
 from shabaka.parser_ext.transitions import LANES, Move, TransitionParser, Weights
 

@@ -6,7 +6,6 @@ Predictions for the training sentences are jackknifed, so they err as they will 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import NamedTuple
 
 from shabaka.dependency.attributes import Spec
@@ -27,9 +26,6 @@ from shabaka.treebank.folds import deal_folds
 from shabaka.treebank.reading import Treebank
 from shabaka.treebank.sentence import Sentence, Token
 from shabaka.treebank.tags import stem_tag
-
-# A form and its predicted tag.
-_Kind = tuple[str, tuple[str | None, ...]]
 
 
 class Views(NamedTuple):
@@ -82,11 +78,8 @@ def annotate(
         if train.kind == "brackets":
             _read_patb_tags(both, patb_tags)
         fill_lemmas(both, lemmatizer, train_views.gold)
-        gold, guessed, new = (
-            [sentence.tokens for sentence in view] for view in (*train_views, dev_views.predicted)
-        )
-        if scheme == "catib" and not any(token.xpos for tokens in guessed for token in tokens):
-            _predict_catib_tags(gold, guessed, new)
+        if scheme == "catib" and not any(token.xpos for each in both for token in each.tokens):
+            _predict_catib_tags(both, train_views.gold)
     if matcher:
         train_views, dev_views = matched(train_views, matcher), matched(dev_views, matcher)
     return Annotation(train_views, dev_views, lemmatizer)
@@ -176,41 +169,24 @@ def _read_patb_tags(sentences: Iterable[Sentence], keep: bool) -> None:
                 token.upos, token.xpos = leaf.upos, leaf.shape.catib
 
 
-def _predict_catib_tags(
-    gold: Sequence[list[Token]], guessed: Sequence[list[Token]], new: Sequence[list[Token]]
-) -> None:
+def _predict_catib_tags(predicted: Sequence[Sentence], gold: Sequence[Sentence]) -> None:
     """The commonest CATiB tag for a form and its predicted UPOS, which is all that the tagger
-    learns of a treebank with both. No training token's own fold is counted."""
-    counts: dict[tuple[object, ...], Counter[str | None]] = defaultdict(Counter)
-
-    def add(fold: Iterable[int], step: int) -> None:
-        pairs = (pair for i in fold for pair in zip(guessed[i], gold[i], strict=True))
-        for (kind, answer), count in Counter((_kind(a), b.xpos) for a, b in pairs).items():
-            for context in _contexts(kind):
-                counts[context][answer] += step * count
-
-    def predict(sentences: Iterable[list[Token]]) -> None:
-        found: dict[_Kind, str | None] = {}
-        for token in chain(*sentences):
-            if (kind := _kind(token)) not in found:
-                seen = next(filter(Counter.total, map(counts.__getitem__, _contexts(kind))), None)
-                found[kind] = seen.most_common(1)[0][0] if seen else morphology(token).catib
-            token.xpos = found[kind]
-
-    add(range(len(gold)), 1)
-    predict(new)
-    for fold in deal_folds(len(gold)):
-        add(fold, -1)
-        predict(guessed[i] for i in fold)
-        add(fold, 1)
+    learns of a treebank with both. The first sentences are `gold`'s, and are jackknifed."""
+    contexts = [list(map(_contexts, each.tokens)) for each in predicted]
+    for fold in [*deal_folds(len(gold)), range(len(gold), len(predicted))]:
+        counts: dict[object, Counter[str | None]] = defaultdict(Counter)
+        for i in sorted({*range(len(gold))} - {*fold}):
+            for own, token in zip(contexts[i], gold[i].tokens, strict=True):
+                for context in own:
+                    counts[context][token.xpos] += 1
+        for i in fold:
+            for own, token in zip(contexts[i], predicted[i].tokens, strict=True):
+                seen = next(filter(None, map(counts.get, own)), None)
+                token.xpos = seen.most_common(1)[0][0] if seen else morphology(token).catib
 
 
-def _kind(token: Token) -> _Kind:
-    return token.form, (token.upos, token.feats.get("Voice"), token.feats.get("Foreign"))
-
-
-def _contexts(kind: _Kind) -> list[tuple[object, ...]]:
+def _contexts(token: Token) -> tuple[object, ...]:
     """From the most telling."""
-    form, tag = kind
-    article, _, _, suffix = shape(form)
-    return [kind, (article, suffix, tag), (tag,)]
+    tag = token.upos, token.feats.get("Voice"), token.feats.get("Foreign")
+    article, _, _, suffix = shape(token.form)
+    return (token.form, tag), (article, suffix, tag), (tag,)

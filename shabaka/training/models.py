@@ -8,7 +8,7 @@ from shabaka.training import encoder, grammar, parsers, segmenter
 from shabaka.training.options import DependencyOptions, GrammarOptions, ModelOptions
 from shabaka.training.record import dev_scores, fingerprints, new_record, source_names
 from shabaka.training.run import Run
-from shabaka.training.sentences import TrainingSentences, clean_trees
+from shabaka.training.sentences import Brackets, TrainingSentences, clean_trees
 from shabaka.treebank.options import takes
 from shabaka.treebank.schemes import unknown_labels
 
@@ -33,19 +33,15 @@ def train(options: ModelOptions) -> Model:
         dev_sentences = TrainingSentences([dev], preparation) if dev else None
 
         analyses = segmenter.read_analyses(first.sentences, normalization, options)
-        text = run.read_unlabelled()
+        text = segmenter.read_unlabelled(options)
         trained, held_out_tags = segmenter.train(run, first.sentences, analyses, text)
         normalization = replace(normalization, lexicon=trained.lexicon)
         lemmatizer = Lemmatizer.learn(each.tokens for each in first.sentences)
         sentences.tag(trained, held_out_tags)
-        scoring = None
         if dev_sentences:
             dev_sentences.tag(trained)
-            scoring = grammar.Dev(dev_sentences.trees, dev_sentences.lattices)
 
-        product, history = grammar.train(
-            run, preparation, sentences.trees, scoring, sentences.hints()
-        )
+        product, history = grammar.train(run, sentences, dev_sentences)
         packed = {ENCODER: encoder.train(run, sentences, trained, text)} if has_encoder else {}
         packed |= parsers.train_guided(run, sentences, lemmatizer)
         if lemmatizer:
@@ -71,11 +67,11 @@ def train_grammar(options: GrammarOptions) -> Model:
     with Run(options, trees_only=True).started() as run:
         treebank, dev = run.read(), run.read_dev()
         preparation = options.preparation(treebank)
-        trees = clean_trees(treebank, preparation)
+        trees = Brackets(clean_trees(treebank, preparation), preparation)
         if treebank.is_arabic and (unknown := unknown_labels(treebank.sentences, treebank.kind)):
             options.warn(f"{unknown}; the model's dependencies will take them for nouns")
-        scoring = grammar.Dev.untagged(clean_trees(dev, preparation)) if dev else None
-        product, history = grammar.train(run, preparation, trees, scoring)
+        dev_trees = Brackets(clean_trees(dev, preparation), preparation) if dev else None
+        product, history = grammar.train(run, trees, dev_trees)
         record = new_record(treebank, dev, options.settings) | {"history": history}
         return run.save(Model(product, None, None, treebank.is_arabic, record))
 

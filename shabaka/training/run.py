@@ -15,10 +15,9 @@ from shabaka.dependency.settings import ALGORITHMS
 from shabaka.grammar.training import Cycle
 from shabaka.model import ENCODER, Model, Scheme, parser_name
 from shabaka.storage.checkpoint import Checkpoint, exclusive
-from shabaka.training.options import GrammarOptions, ModelOptions, TrainingOptions, listed
+from shabaka.training.options import GrammarOptions, TrainingOptions, listed
 from shabaka.treebank.documents import treebank_files
 from shabaka.treebank.errors import InputError
-from shabaka.treebank.files import read_lines
 from shabaka.treebank.options import values
 from shabaka.treebank.reading import ReadOptions, Treebank, read_treebank, read_treebanks
 
@@ -73,10 +72,6 @@ class Run(Generic[Options]):
         reading = replace(self._reading, documents=documents, raw=None)
         treebank = read_treebank([dev] if dev else self._files, reading)
         return treebank.reporting(self.options.warn)
-
-    def read_unlabelled(self: "Run[ModelOptions]") -> list[str]:
-        files = listed(self.options.unlabelled)
-        return [line for path in files for line in read_lines(path, self.options.encoding)]
 
     def checkpoint(self, stage: str, *inputs: object) -> Checkpoint:
         """Announces a stage, and gives its checkpoint for these data and settings."""

@@ -14,9 +14,10 @@ from shabaka.lattice.usage import Usage
 from shabaka.lattice.word_types import Given
 from shabaka.storage.checkpoint import digest
 from shabaka.storage.section import Section
-from shabaka.training.options import ModelOptions, TrainingOptions
+from shabaka.training.options import ModelOptions, TrainingOptions, listed
 from shabaka.training.run import Run
 from shabaka.treebank.batch import Tokens
+from shabaka.treebank.files import read_lines
 from shabaka.treebank.reading import Treebank
 from shabaka.treebank.sentence import Sentence
 
@@ -52,6 +53,11 @@ def read_analyses(
         [fair.apply(word.form, own) for word, own in zip(sentence.words, lists, strict=True)]
         for sentence, lists in zip(sentences, given, strict=True)
     ]
+
+
+def read_unlabelled(options: ModelOptions) -> list[str]:
+    files = listed(options.unlabelled)
+    return [line for path in files for line in read_lines(path, options.encoding)]
 
 
 def train(

@@ -84,7 +84,7 @@ class Study:
         self.supplied = [name for name in ATTRIBUTES if name not in missing]
         digests = (digest(sentence.words for sentence in gold) for gold in golds)
         self._checkpoint = Checkpoint(checkpoint, *digests)
-        self._state = self._checkpoint.load(lambda state: state) or Section()
+        self._state = self._checkpoint.load() or Section()
         if self._state.parts:
             report(f"resuming from {checkpoint}")
 
