@@ -39,11 +39,11 @@ class TrainingSettings:
 
     # The guess at a word's substates counts as this many sightings of it with the tag.
     substate_backoff: float = 2
-    substate_guesser: Guesser = Guesser(epochs=2, rate=0.1, damping=1)
+    substate_guesser: Guesser = Guesser(epochs=2, rate=0.1, damping=1)  # noqa: RUF009
     guess_period: int = 5
     # The guess at a word's tags counts as this many sightings of it, unless it is frequent.
     tag_backoff: float = 0.3
-    tag_guesser: Guesser = Guesser(epochs=5, rate=0.2, damping=1)
+    tag_guesser: Guesser = Guesser(epochs=5, rate=0.2, damping=1)  # noqa: RUF009
     rare_word: int = 5
     frequent_word: int = 100  # Berkeley's
     least_feature_count: int = 3

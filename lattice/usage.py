@@ -48,7 +48,7 @@ class Usage:
         common = min(settings.context_words, len(kept))
         names = [*words[:common], *map(_outline, words[common:])]
         contexts = np.unique(names, return_inverse=True)[1]
-        vectors = learn_vectors(text, len(kept), contexts, settings.vector_size, window=1)
+        vectors = learn_vectors(text, len(kept), contexts, settings.vector_size, 1, "roots")
         clusters = [_clusters(vectors, size, settings) for size in settings.clusters]
         frequencies = [counts[word].bit_length() for word in kept]
         affixes = np.array([_affixes(word, counts) for word in kept])

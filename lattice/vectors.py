@@ -1,12 +1,17 @@
-"""Word vectors learned from raw text (Levy and Goldberg 2014, with positions)."""
+"""Word vectors learned from raw text, by factoring the counts of each word's neighbours."""
 
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import chain, count
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+
+# Positive mutual information (Levy and Goldberg 2014), or the roots of the counts (after Schütze
+# 1995), whose clusters follow the parts of speech more closely.
+Weighting = Literal["information", "roots"]
 
 _SMOOTHING = 0.75  # Levy, Goldberg and Dagan's (2015)
 
@@ -20,9 +25,14 @@ def number_words(runs: Iterable[Iterable[str]]) -> tuple[list[str], NDArray[np.i
 
 
 def learn_vectors(
-    text: NDArray[np.int32], words: int, contexts: NDArray[np.intp], size: int, window: int
+    text: NDArray[np.int32],
+    words: int,
+    contexts: NDArray[np.intp],
+    size: int,
+    window: int,
+    weighting: Weighting,
 ) -> NDArray[np.float32]:
-    """Factor the positive mutual information of the first `words` words and their neighbours.
+    """For the first `words` words, from the neighbours at each place in the window.
 
     `contexts` has what each word counts as when it is a neighbour, or -1 for nothing. The
     entries of a vector have a mean square of 1.
@@ -40,15 +50,21 @@ def learn_vectors(
             ones = np.ones(kept.sum(), np.float32)
             blocks.append(sparse.csr_array((ones, (own[kept], other[kept])), shape))
     counts = sparse.hstack(blocks).tocoo()
-    shares = counts.sum(0) ** _SMOOTHING
-    expected = counts.sum(1)[counts.row] * (shares[counts.col] / shares.sum())
-    counts.data = np.log(counts.data / expected).clip(0).astype(np.float32)
+    if weighting == "roots":
+        roots = np.sqrt(counts.data)
+        weights = roots / (np.bincount(counts.col, roots) + 1)[counts.col] ** 0.25
+    else:
+        shares = counts.sum(0) ** _SMOOTHING
+        expected = counts.sum(1)[counts.row] * (shares[counts.col] / shares.sum())
+        weights = np.log(counts.data / expected).clip(0)
+    counts.data = weights.astype(np.float32)
     counts.eliminate_zeros()
     if not counts.nnz:
         return np.zeros((words, size), np.float32)
     # Otherwise the commonest words, which have the most contexts, would decide the axes.
     counts.data /= np.sqrt(np.bincount(counts.row, counts.data**2))[counts.row]
-    left, values, _ = svds(counts.tocsr(), size, tol=1e-3, random_state=0)
-    vectors = (left - left.mean(0))[:words] * np.sqrt(values)
+    left, values, right = svds(counts.tocsr(), size, tol=1e-3, random_state=0)
+    vectors = (counts @ right.T if weighting == "roots" else left * np.sqrt(values))[:words]
+    vectors -= vectors.mean(0)
     vectors /= np.sqrt(np.square(vectors).mean(1, keepdims=True)) + 1e-9
     return np.asarray(vectors, np.float32)

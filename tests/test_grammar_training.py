@@ -35,13 +35,20 @@ def best_tree(grammar, text):
 
 
 def decoded(corpus):
+    backbone = corpus.backbone
     for start, end in zip(corpus.starts, corpus.starts[1:], strict=False):
-        nodes = corpus.nodes[start:end].tolist()
-        entries = [corpus.entries[~node] for node in nodes if node < 0]
-        tags = (~(corpus.backbone.first_tag + tag) for tag, _ in entries)
-        nodes = [next(tags) if node < 0 else node for node in nodes]
-        forms = [corpus.words[word] for _, word in entries]
-        yield str(Tree.from_outline(corpus.backbone.outline(nodes), forms))
+        stack = []  # For each child, the trees that it stands for.
+        for node in corpus.nodes[start:end].tolist():
+            if node < 0:
+                tag, word = corpus.entries[~node]
+                stack.append([Tree(backbone.tags[tag], form=corpus.words[word])])
+                continue
+            if backbone.rules[node, 2] >= 0:
+                stack[-2:] = [stack[-2] + stack[-1]]
+            for label in backbone.brackets[node]:
+                stack[-1] = [Tree(label, stack[-1])]
+        [[tree]] = stack
+        yield str(tree)
 
 
 def without_repeats(tree):

@@ -97,7 +97,7 @@ def token_vectors(lines: Iterable[str], segmenter: Segmenter, settings: VectorSe
     count *= count > settings.size
     contexts = np.arange(len(keys))
     contexts[min(settings.contexts, count) :] = -1
-    values = learn_vectors(text, count, contexts, settings.size, settings.window)
+    values = learn_vectors(text, count, contexts, settings.size, settings.window, "information")
     return Section(arrays={"keys": pack_strings(keys[:count]), "values": values})
 
 
