@@ -46,7 +46,7 @@ def read_analyses(
 ) -> list[Given]:
     if options.analyses is None:
         return []
-    given = load_analyses(options.analyses, sentences, options.encoding)
+    given = load_analyses(options.analyses, sentences, options.encoding, options.warn)
     # The steps that look words up in the treebank would give the answers away.
     fair = normalization.switched(off=LEXICAL_STEPS)
     return [
