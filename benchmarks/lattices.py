@@ -2,10 +2,12 @@
 
 import resource
 import time
+from itertools import islice
 
 import click
 
 import shabaka
+from shabaka.stages.stage import ParsingBatch
 from shabaka.treebank.files import read_lines
 
 
@@ -16,10 +18,10 @@ from shabaka.treebank.files import read_lines
 def main(text: str, limit: int, camel_db: str | None) -> None:
     parser = shabaka.load(analyzer="camel" if camel_db else "builtin", camel_db=camel_db)
     start, words = time.process_time(), 0
-    for sentences in parser.split_lines(read_lines(text)):
-        for sentence in sentences:
-            parser.frontend.lattice(sentence)
-            words += len(sentence.words)
+    source = read_lines(text)
+    while lines := list(islice(source, 200)):
+        batch = ParsingBatch.of_words([each for line in lines for each in parser.split(line, 0)])
+        words += sum(len(done.words.forms) for done in parser.words_to_lattices.run(batch))
         if words >= limit:
             break
     seconds = time.process_time() - start

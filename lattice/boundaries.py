@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
+from shabaka.treebank.batch import Written, transposed
 from shabaka.treebank.forms import clean, fold, is_plain
-from shabaka.treebank.sentence import Word
 
 
 def _folded(words: str) -> frozenset[str]:
@@ -26,6 +26,10 @@ _BRACKETS = {"(": ")", "[": "]", "{": "}", "«": "»", "“": "”", "﴿": "﴾
 _CLOSERS = frozenset([*_BRACKETS.values(), "'", "’", "›"])
 # A bracket or quotation of more words than this is split like other text.
 _LONGEST_ASIDE = 30
+_END_OF_VERSE = "\u06dd"
+_VERSE_SIGNS = frozenset(f"{_END_OF_VERSE}﴿﴾([{{")
+# Marks for each letter. Full vocalization has about 0.8, since long vowels go without.
+_VOCALIZED_SHARE, _VOCALIZED_WORDS = 0.5, 4
 
 _LATIN_TITLES = _folded("mr mrs ms dr prof st mt no nr op vol pp vs ed eds fig cf ca jr al")
 _JOINED_TITLES = _folded("ود وأ لد وص")
@@ -52,28 +56,51 @@ _FRONTED = re.compile(
 )
 
 
-def reader_ends(words: Sequence[Word]) -> Iterator[int]:
+def reader_ends(words: Sequence[Written]) -> Iterator[int]:
     """The index of each word but the first that starts a sentence."""
-    forms = [clean(word.form) for word in words]
-    if _FINAL_MARKS.isdisjoint(forms[:-1]):
+    written, _, spaces = transposed(words, 3)
+    forms = list(map(clean, written))
+    verses = {} if _VERSE_SIGNS.isdisjoint(forms) else dict(_verse_numbers(forms, written))
+    if not verses and _FINAL_MARKS.isdisjoint(forms[:-1]):
         return
-    closes, inside_aside = _pair_brackets(forms, words)
+    closes, inside_aside = _pair_brackets(forms, spaces)
     last_content = next((i for i in reversed(range(len(forms))) if _has_content(forms[i])), 0)
     has_letters, items = False, _item_stops(forms)
     end = marker_length(forms)
     while end < last_content:
-        mark, end = end, end + 1
-        if forms[mark] not in _FINAL_MARKS:
+        mark, end = end, verses.get(end, end + 1)
+        if forms[mark] not in _FINAL_MARKS and mark not in verses:
             has_letters = has_letters or any(map(str.isalpha, forms[mark]))
             continue
-        while end < len(forms) and (forms[end] in _FINAL_MARKS or closes[end]):
-            end += 1
+        ends_verse = mark in verses
+        while end < len(forms) and (forms[end] in _FINAL_MARKS or closes[end] or end in verses):
+            end, ends_verse = verses.get(end, end + 1), ends_verse or end in verses
         # A number alone before a full stop numbers a list.
-        if end > last_content or not has_letters or inside_aside[end] or mark in items:
+        if end > last_content or not has_letters or mark in items or forms[end] in _PAUSES:
             continue
-        if forms[end] not in _PAUSES and _is_final(forms, words, mark, end):
+        if ends_verse or (not inside_aside[end] and _is_final(forms, spaces, mark, end)):
             yield end
             has_letters = False
+
+
+def _verse_numbers(forms: Sequence[str], written: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """The index of the first word of each, and of the word after it."""
+    padded = [*forms, "", ""]
+    for i in [i for i, form in enumerate(forms) if form in _VERSE_SIGNS]:
+        sign, number, closer = padded[i : i + 3]
+        if sign == _END_OF_VERSE:
+            yield i, i + 1 + number.isdecimal()
+        elif number.isdecimal() and len(number) <= 3:
+            # Elsewhere than in scripture, a number in plain brackets is a note or an item.
+            is_plain_pair = _BRACKETS.get(sign) == closer
+            if {sign, closer} == set("﴿﴾") or (is_plain_pair and _are_vocalized(written, i)):
+                yield i, i + 3
+
+
+def _are_vocalized(written: Sequence[str], end: int) -> bool:
+    """Whether the last words before `end` have vowels on most of their letters."""
+    last = "".join(written[max(end - _VOCALIZED_WORDS, 0) : end])
+    return len(last) > (1 + _VOCALIZED_SHARE) * len(clean(last))
 
 
 def marker_length(forms: Sequence[str]) -> int:
@@ -103,13 +130,13 @@ def _has_content(form: str) -> bool:
     return any(map(str.isalnum, form))
 
 
-def _pair_brackets(forms: Sequence[str], words: Sequence[Word]) -> tuple[list[bool], list[bool]]:
+def _pair_brackets(forms: Sequence[str], spaces: Sequence[bool]) -> tuple[list[bool], list[bool]]:
     """For each word, whether it closes a bracket or quotation, and whether it is in a short one."""
     closes, inside = [False] * len(forms), [False] * len(forms)
     waiting: dict[str, list[int]] = {closer: [] for closer in _CLOSERS}
     for i, form in enumerate(forms):
         if form in _CLOSERS:
-            closes[i] = form not in "\"'" or _quote_closes(forms, words, i, bool(waiting[form]))
+            closes[i] = form not in "\"'" or _quote_closes(forms, spaces, i, bool(waiting[form]))
             if closes[i] and waiting[form]:
                 opening = waiting[form].pop()
                 if i - opening <= _LONGEST_ASIDE:
@@ -119,22 +146,22 @@ def _pair_brackets(forms: Sequence[str], words: Sequence[Word]) -> tuple[list[bo
     return closes, inside
 
 
-def _quote_closes(forms: Sequence[str], words: Sequence[Word], i: int, is_open: bool) -> bool:
+def _quote_closes(forms: Sequence[str], spaces: Sequence[bool], i: int, is_open: bool) -> bool:
     """A straight quote belongs to the side that it touches; if both or neither, they alternate."""
-    touches_before = i > 0 and not words[i - 1].space_after
-    touches_after = i + 1 < len(forms) and not words[i].space_after and _has_content(forms[i + 1])
+    touches_before = i > 0 and not spaces[i - 1]
+    touches_after = i + 1 < len(forms) and not spaces[i] and _has_content(forms[i + 1])
     return is_open if touches_before == touches_after else touches_before
 
 
-def _is_final(forms: Sequence[str], words: Sequence[Word], mark: int, end: int) -> bool:
+def _is_final(forms: Sequence[str], spaces: Sequence[bool], mark: int, end: int) -> bool:
     """Whether the run of marks and closing brackets from `mark` to `end` ends a sentence."""
     following = fold(forms[end])
-    run = "".join(forms[i] + " " * words[i].space_after for i in range(mark, end)).rstrip()
+    run = "".join(forms[i] + " " * spaces[i] for i in range(mark, end)).rstrip()
     if run[-1] in _FULL_STOPS or run[-1] == "…":
         # An ellipsis is mostly a pause.
         if run.endswith(("..", ". . .", "…")):
             return _opens_sentence(following)
-        return len(run) > 1 or not _is_abbreviation(forms, words, mark)
+        return len(run) > 1 or not _is_abbreviation(forms, spaces, mark)
     if run[-1] in _CLOSERS and _FULL_STOPS.isdisjoint(run):
         # A quoted question is often a title, or is followed by who asked it.
         return following.startswith(("و", "ف")) and following != "في"
@@ -145,7 +172,7 @@ def _opens_sentence(form: str) -> bool:
     return form in _OPENERS or form.startswith("وال")
 
 
-def _is_abbreviation(forms: Sequence[str], words: Sequence[Word], stop: int) -> bool:
+def _is_abbreviation(forms: Sequence[str], spaces: Sequence[bool], stop: int) -> bool:
     """Whether the full stop at `stop` belongs to the word before it, in mid-sentence."""
     word, following = fold(forms[stop - 1]), fold(forms[stop + 1])
     before = forms[stop - 2] if stop > 1 else ""
@@ -159,7 +186,7 @@ def _is_abbreviation(forms: Sequence[str], words: Sequence[Word], stop: int) -> 
     letter_before = fold(forms[stop - 3]) if before == "." and stop > 2 else ""
     is_unit = word in _UNITS and (before[-1:].isdigit() or "ق" in (letter_before, before))
     if is_unit or word == "الخ":
-        is_joined = len(following) == 1 and not words[stop].space_after
+        is_joined = len(following) == 1 and not spaces[stop]
         return is_joined or not following[0].isalpha() or _goes_on(forms, stop + 1)
     if word in _AMBIGUOUS_LETTER_NAMES:
         return _is_letter(letter_before) or _is_letter(following)

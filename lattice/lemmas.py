@@ -39,6 +39,7 @@ _VERSION = 1
 _SAME = "="
 # An alif that is not the first letter follows a fatha and has no vowel.
 _IMPOSSIBLE = re.compile("[\u064f\u0650]\u0627|.\u0627[\u064e-\u0651]")
+_BRACES = str.maketrans({"{": "{{", "}": "}}"})
 # A verb after it tells an from anna.
 _SUBORDINATORS, _VERBS = ("SCONJ", "conj_sub"), ("VERB", "AUX", "verb")
 
@@ -64,9 +65,9 @@ class _SortedLines:
 
     def first(self, start: str) -> str:
         """The value of the first line that starts so, or nothing."""
-        i = bisect_left(self.lines, start)
-        is_found = i < len(self.lines) and self.lines[i].startswith(start)
-        return self.lines[i].partition("\t")[2] if is_found else ""
+        lines = self.lines
+        line = lines[bisect_left(lines, start, 0, len(lines) - 1)]
+        return line.partition("\t")[2] if line.startswith(start) else ""
 
 
 class Lemmatizer:
@@ -75,6 +76,7 @@ class Lemmatizer:
     def __init__(self, forms: _SortedLines, rules: _SortedLines) -> None:
         self._forms, self._rules = forms, rules
         self._lemma = lru_cache(SETTINGS.cached_forms)(self._find)
+        self._rules_of = lru_cache(SETTINGS.cached_forms)(self._read_rules)
 
     @classmethod
     def learn(cls, sentences: Iterable[Sequence[Token]]) -> Lemmatizer | None:
@@ -138,20 +140,24 @@ class Lemmatizer:
 
     def _guess(self, form: str, tag: str, features: str) -> str:
         stem, shapes = _shapes(form, tag, features)
-        letters, likeliest = dict(enumerate(stem, ord("1"))), None
-        for rule in (
-            rule for each in shapes for rule in self._rules.first(each + "\t").split("\t")
-        ):
+        likeliest = None
+        for rule in self._rules_of(shapes, len(stem)):
             if rule == _SAME and not likeliest:
                 return rule
-            needed, _, lemma = rule.translate(letters).partition(" ")
+            needed, _, lemma = rule.format(*stem).partition(" ")
             if lemma and needed == stem:
                 likeliest = likeliest or (None if _IMPOSSIBLE.search(lemma) else lemma)
-                known = self._forms.first(f"{clean(lemma)} {tag}\t")
-                if clean(known) == clean(lemma):
+                bare = clean(lemma)
+                if clean(known := self._forms.first(f"{bare} {tag}\t")) == bare:
                     return known
         other = self._forms.first(f"{form} ")
         return other if other not in ("", _SAME) else likeliest or _SAME
+
+    def _read_rules(self, shapes: tuple[str, ...], letters: int) -> list[str]:
+        """Each once, likeliest first, as a format for the letters of a stem."""
+        fields = {ord("1") + i: f"{{{i}}}" for i in range(letters)} | _BRACES
+        rules = "\t".join([self._rules.first(each + "\t") for each in shapes]).split("\t")
+        return [rule.translate(fields) for rule in dict.fromkeys(rules) if rule]
 
 
 def jackknife(gold: Sequence[Sequence[Token]], predicted: Sequence[Sequence[Token]]) -> None:
@@ -198,14 +204,14 @@ def _count(sentences: Iterable[Sequence[Token]]) -> Counter[tuple[_Key, str]]:
     return counts
 
 
-def _shapes(form: str, tag: str, features: str) -> tuple[str, list[str]]:
+def _shapes(form: str, tag: str, features: str) -> tuple[str, tuple[str, ...]]:
     """The stem, and the keys of its rules from the most telling. Only an Arabic word has any."""
     article, _, stem, suffix = shape(form)
     if not is_plain(form) or len(stem) > SETTINGS.longest_stem:
-        return stem, []
+        return stem, ()
     ending = f"{tag} {len(stem)}{suffix}{'+' * article}"
     pattern = f"{tag}{features} {template(stem)} {len(stem)}{suffix}"
-    return stem, [pattern + "+" * article, pattern + "+" * (not article), ending]
+    return stem, (pattern + "+" * article, pattern + "+" * (not article), ending)
 
 
 def _rule(stem: str, lemma: str) -> str:

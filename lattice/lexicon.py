@@ -72,17 +72,16 @@ class Counts:
         return cls("\n".join(counts).encode(), "\n".join(rows).encode())
 
     def __contains__(self, key: str) -> bool:
-        return bool(self._row(key.encode("utf-8", "replace")))
+        return bool(self._row(key))
 
     def __getitem__(self, key: str) -> dict[str, int]:
         """The values seen with the key, commonest first."""
-        parts = self._row(key.encode("utf-8", "replace")).decode().split(" ")
-        return dict(zip(parts[:-1:2], map(int, parts[1::2]), strict=True))
+        parts = self._row(key)
+        return dict(zip(parts[::2], map(int, parts[1::2]), strict=True))
 
     def values(self, key: str) -> list[str]:
         """The same without their counts, which is quicker."""
-        row = self._row(key.encode("utf-8", "replace"))
-        return row.decode().split(" ")[::2] if row else []
+        return self._row(key)[::2]
 
     def to_section(self) -> Section:
         texts = {"keys": self.packed.keys.decode(), "rows": self.packed.rows.decode()}

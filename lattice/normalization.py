@@ -20,11 +20,11 @@ from shabaka.lattice.normalization_steps import (
 )
 from shabaka.storage.section import Section, require
 from shabaka.treebank.arabic import from_buckwalter
+from shabaka.treebank.batch import Written
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.forms import clean, is_plain
-from shabaka.treebank.sentence import Sentence, Token, Word
+from shabaka.treebank.sentence import Sentence
 from shabaka.treebank.settings import LIMITS
-from shabaka.treebank.words import spell
 
 # Marks a hamza step that changes the treebank's tokens as well as the analyzer's.
 BOTH = "-both"
@@ -162,23 +162,18 @@ class Normalization:
                 leaf.form = leaf.form and self.treebank_form(leaf.form)
         return changed
 
-    def join_numbers(self, words: list[Word]) -> list[Word]:
-        """Unanalyzed words, with "2-1" made one if the treebank has it so."""
+    def join_numbers(self, words: list[Written]) -> list[Written]:
+        """With "2-1" made one word if the treebank has it so."""
         if "numbers" not in self.steps or not self.conventions.joins_numbers:
             return words
-        joined: list[Word] = []
-        for word in words:
-            joined.append(word)
-            last = joined[-3:]
-            if (
-                len(last) < 3
-                or clean(last[1].form) != "-"
-                or len(last[0].form) > LIMITS.word_length
-            ):
-                continue
-            if HYPHENATED_NUMBER.fullmatch(clean(form := spell(last))):
-                token = Token(clean(form), last[0].tokens[0].start, word.tokens[0].end)
-                joined[-3:] = [Word(form, [token], word.space_after)]
+        joined = words[:2]
+        for form, start, space in words[2:]:
+            joined.append((form, start, space))
+            if len(joined) > 2 and clean(joined[-2][0]) == "-":
+                (first, origin, before), (hyphen, _, after) = joined[-3:-1]
+                is_tight = not (before or after) and len(first) <= LIMITS.word_length
+                if is_tight and HYPHENATED_NUMBER.fullmatch(clean(first + hyphen + form)):
+                    joined[-3:] = [(first + hyphen + form, origin, space)]
         return joined
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-from typing import NamedTuple
 
 from shabaka.lattice.analysis import Analyzer
 from shabaka.lattice.builtin import BuiltinAnalyzer
@@ -12,7 +11,7 @@ from shabaka.lattice.lattice import Lattice, Lattices
 from shabaka.lattice.lexicon import Lexicon
 from shabaka.lattice.pruning import prune
 from shabaka.lattice.settings import SETTINGS, LatticeOptions, Settings
-from shabaka.lattice.splitting import Mode, split_line, with_times_parted
+from shabaka.lattice.splitting import Habits, Mode, split_line
 from shabaka.lattice.tagging import Tagger
 from shabaka.lattice.usage import Usage
 from shabaka.lattice.weighing import LabelWeigher, UnigramWeigher, Weigher
@@ -24,13 +23,6 @@ from shabaka.treebank.sentence import Sentence
 
 # Weights mean nothing without the features that they were trained on.
 _VERSION = 3
-
-
-class Habits(NamedTuple):
-    """How the training treebank splits text, where that is not as a reader would."""
-
-    whole_paragraphs: bool
-    parts_times: bool
 
 
 class Segmenter:
@@ -47,7 +39,7 @@ class Segmenter:
         self.lexicon, self.builtin = lexicon, BuiltinAnalyzer(lexicon)
         self.options = LatticeOptions()
         self._usage, self._weights, self._settings = usage, weights, settings
-        self._habits = habits
+        self.habits = habits
         self.word_types = WordTypes(self.builtin, self.builtin, settings.cached_words)
         encoder = RowEncoder(lexicon, usage, weights.labels, settings)
         self._crf = LabelWeigher(weights.kernel(settings), encoder)
@@ -59,7 +51,7 @@ class Segmenter:
         return self._unigram if self.options.weights == "unigram" else self._crf
 
     def to_section(self) -> Section:
-        meta = {"version": _VERSION, **self._habits._asdict()}
+        meta = {"version": _VERSION, **self.habits._asdict()}
         parts = {
             "lexicon": self.lexicon.to_section(),
             "usage": self._usage.to_section(),
@@ -86,11 +78,7 @@ class Segmenter:
         return other
 
     def split(self, line: str, offset: int, mode: Mode) -> list[Sentence]:
-        sentences = split_line(line, offset, mode, self._habits.whole_paragraphs)
-        if mode == "treebank" and self._habits.parts_times:
-            for sentence in sentences:
-                sentence.words = with_times_parted(sentence.words)
-        return sentences
+        return [each.unanalyzed() for each in split_line(line, offset, mode, self.habits)]
 
     def lattice(self, sentence: Sentence, analyses: Given | None = None) -> Lattice:
         """The likely analyses of the sentence's words, whatever tokens they have now.

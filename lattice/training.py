@@ -18,9 +18,9 @@ from shabaka.lattice.encoding import RowEncoder, Rows
 from shabaka.lattice.labels import Label, LabelSet
 from shabaka.lattice.lattice import Lattice
 from shabaka.lattice.lexicon import Lexicon, Observation
-from shabaka.lattice.segmenter import Habits, Segmenter
+from shabaka.lattice.segmenter import Segmenter
 from shabaka.lattice.settings import SETTINGS, Settings
-from shabaka.lattice.splitting import parts_times, run_on_share
+from shabaka.lattice.splitting import Habits
 from shabaka.lattice.tagging import token_analysis
 from shabaka.lattice.templates import template_table
 from shabaka.lattice.usage import Usage
@@ -86,7 +86,7 @@ def train_segmenter(
             for i, row in zip(run, found[: len(run)], strict=True):
                 own = labels.fitted(row, [fixed_tags(arc.form) for arc in tagged[i].arcs])
                 tagged[i] = tagged[i].with_predictions([labels.predictions[n] for n in own])
-    habits = Habits(run_on_share(sentences) > settings.run_on_share, parts_times(sentences))
+    habits = Habits.learn(sentences, settings.run_on_share)
     return Segmenter(lexicon, usage, mean.rounded(settings), habits, settings), tagged
 
 

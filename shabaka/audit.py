@@ -137,7 +137,7 @@ def _analyze(sentences: Sequence[Sentence], analyzer: Analyzer) -> Analyses:
     @cache
     def analyze(form: str) -> Sequence[Analysis]:
         # Raw text would reach the analyzer in these parts: "2-1" in three.
-        parts = [clean(part.form) for part in split_words(form, 0)]
+        parts = [clean(part) for part, _, _ in split_words(form, 0)]
         if len(parts) < 2:
             return analyzer.analyze(clean(form))
         firsts = (next(iter(analyzer.analyze(part)), Analysis((part,))) for part in parts)

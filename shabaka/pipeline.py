@@ -14,6 +14,7 @@ from shabaka.corpus.parallel import default_threads
 from shabaka.corpus.pickling import PickledAsRecipe
 from shabaka.lattice.lattice import Lattice
 from shabaka.lattice.passages import read_passages
+from shabaka.lattice.splitting import split_line
 from shabaka.lattice.word_types import Given
 from shabaka.model import Model
 from shabaka.options import Clitics, Options, SegmentOptions, Split
@@ -21,6 +22,7 @@ from shabaka.result import ParsedSentence, ParsedText, Row
 from shabaka.stages import attaching, parsing, segmenting, tagging, tokenizing
 from shabaka.stages.parts import Parts
 from shabaka.stages.stage import ParsingBatch, Pipeline, Stage, Stages
+from shabaka.treebank.batch import RawSentence
 from shabaka.treebank.errors import InputError, UntilError
 from shabaka.treebank.files import FilePath
 from shabaka.treebank.options import method_takes, takes, values
@@ -208,7 +210,7 @@ class Parser(PickledAsRecipe):
             yield list(islice(rows, len(sentences))), text
         split.finish()
 
-    def _sentences(self, text: str, mode: Split | None = None) -> Iterator[Sentence]:
+    def _sentences(self, text: str, mode: Split | None = None) -> Iterator[RawSentence]:
         if not isinstance(text, str):
             raise TypeError("the parser takes one string; give several to its pipe method")
         mode, count = mode or self.options.split, 0
@@ -237,10 +239,10 @@ class Parser(PickledAsRecipe):
         sentence = tokens if isinstance(tokens, Sentence) else sentence_from_marked(tokens)
         return self._one(self.from_tokens, ParsingBatch.of([sentence]))
 
-    def split(self, text: str, offset: int, mode: Split | None = None) -> list[Sentence]:
-        """The sentences of a passage that starts at `offset`, as unanalyzed words."""
+    def split(self, text: str, offset: int, mode: Split | None = None) -> list[RawSentence]:
+        """The sentences of a passage that starts at `offset`."""
         segmenter, normalization = self.parts.require_segmenter()
-        sentences = segmenter.split(text, offset, mode or self.options.split)
+        sentences = split_line(text, offset, mode or self.options.split, segmenter.habits)
         for sentence in sentences:
             sentence.words = normalization.join_numbers(sentence.words)
         return sentences

@@ -10,7 +10,7 @@ import pytest
 from shabaka.lattice.formats import FORMATS, format_lattice
 from shabaka.lattice.lattice import Arc, Lattice
 from shabaka.lattice.pruning import word_arcs
-from shabaka.lattice.splitting import split_line
+from shabaka.lattice.splitting import Habits, split_line
 from shabaka.treebank.sentence import Role, Sentence
 
 
@@ -49,7 +49,7 @@ def test_analyses_share_their_beginnings_and_ends():
 
 @pytest.fixture
 def example():
-    (sentence,) = split_line('وهم"', 5, "line")
+    sentence = split_line('وهم"', 5, "line", Habits())[0].unanalyzed()
     arcs = [
         Arc(0, 1, "و", -0.25, 0, 0, 1, Role.PROCLITIC),
         Arc(0, 2, "وهم", -1.5, 0, 0, 3),

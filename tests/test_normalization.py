@@ -168,8 +168,8 @@ def test_numbers_in_raw_text_follow_the_treebank():
     line = "فاز 2-1 و 3 - 0 ثم 1-2-3-4-5"
     assert learn(RESTORING).join_numbers(split_words(line, 0)) == split_words(line, 0)
     words = learn(AS_WRITTEN).join_numbers(split_words(line, 0))
-    assert [word.form for word in words] == line.split()
-    assert all(line[w.tokens[0].start : w.tokens[0].end] == w.form for w in words)
+    assert [form for form, _, _ in words] == line.split()
+    assert all(line.startswith(form, start) for form, start, _ in words)
 
 
 def test_a_fitted_analyzer_asks_once_and_falls_back():

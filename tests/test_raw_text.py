@@ -13,7 +13,7 @@ import pytest
 
 import shabaka
 from shabaka.lattice.passages import SETTINGS, read_passages
-from shabaka.lattice.splitting import split_line
+from shabaka.lattice.splitting import Habits, split_line
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.scripts import text_from_buckwalter
 
@@ -69,7 +69,11 @@ def records(result):
 
 def sentences(text):
     passages = read_passages(io.StringIO(text, newline=""))
-    found = [s for each in passages for s in split_line(each.text, each.offset, "sentences")]
+    found = [
+        s.unanalyzed()
+        for each in passages
+        for s in split_line(each.text, each.offset, "sentences", Habits())
+    ]
     for word in (word for each in found for word in each.words):
         assert text[word.tokens[0].start : word.tokens[0].end] == word.form
     return [each.text for each in found]

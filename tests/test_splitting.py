@@ -5,7 +5,11 @@ import random
 import pytest
 import regex
 
-from shabaka.lattice.splitting import split_line, split_words
+from shabaka.lattice.splitting import Habits, split_line, split_words
+
+
+def split(line, offset, mode, **habits):
+    return [each.unanalyzed() for each in split_line(line, offset, mode, Habits(**habits))]
 
 
 @pytest.mark.parametrize(
@@ -25,7 +29,7 @@ from shabaka.lattice.splitting import split_line, split_words
 )
 def test_words(marked):
     words = split_words(marked.replace("|", ""), 0)
-    assert [word.form for word in words] == [part.strip() for part in marked.split("|")]
+    assert [form for form, _, _ in words] == [part.strip() for part in marked.split("|")]
 
 
 @pytest.mark.parametrize(
@@ -59,24 +63,46 @@ def test_words(marked):
         "عرض فيلم «لماذا؟» في القاهرة.",
         "اشترى تفاحا وعنبا إلخ.، ثم عاد.",
         "سطر\u2028|آخر",
+        "طلع الفجر ۝| ثم أشرقت الشمس ۝٢| فقام الناس ۝ 3| وساروا ۝",
+        "طلع الفجر ﴿١﴾| ثم أشرقت الشمس ﴾٢﴿| فقام الناس﴿٣﴾",
+        "طَلَعَ الْفَجْرُ (١)| ثُمَّ أَشْرَقَتِ الشَّمْسُ [2]| فَقَامَ النَّاسُ {3}| وَسَارُوا",
+        "طَلَعَ الْفَجْرُ. (١)| ثُمَّ أَشْرَقَتِ الشَّمْسُ (٢).| فَقَامَ النَّاسُ",
+        "طلع الفجر (1) ثم أشرقت الشمس مبكّرًا [2] فقام الناس",
+        "وُلِدَ الشَّاعِرُ (1950) فِي الْقَرْيَةِ",
+        "(1) طَلَعَ الْفَجْرُ",
     ],
 )
 def test_sentences(marked):
-    sentences = split_line(marked.replace("|", ""), 0, "sentences")
+    sentences = split(marked.replace("|", ""), 0, "sentences")
     assert [each.text for each in sentences] == [part.strip() for part in marked.split("|")]
+
+
+def test_pause_marks_are_no_words():
+    line = "۞ طَلَعَ الْفَجْرُ ۚ فَقَامُواۖ ۗوَسَارُوا۩ ۝١"
+    (sentence,) = split(line, 0, "sentences")
+    assert [token.form for token in sentence.tokens] == [
+        "طلع",
+        "الفجر",
+        "فقاموا",
+        "وساروا",
+        "۝",
+        "١",
+    ]
+    assert [line[t.start : t.end] for t in sentence.tokens] == [w.form for w in sentence.words]
+    assert split("۞ ۚ ۩", 0, "sentences") == []
 
 
 def test_modes():
     line = "جاء زيد. ذهب عمرو.\r\n"
-    assert len(split_line(line, 0, "line")) == 1
-    assert len(split_line(line, 0, "treebank", whole_paragraphs=True)) == 1
-    assert len(split_line(line, 0, "treebank", whole_paragraphs=False)) == 2
-    assert split_line(" \u200f\n", 0, "sentences") == []
-    assert [each.words for each in split_line("\n", 0, "line")] == [[]]
+    assert len(split(line, 0, "line")) == 1
+    assert len(split(line, 0, "treebank", whole_paragraphs=True)) == 1
+    assert len(split(line, 0, "treebank", whole_paragraphs=False)) == 2
+    assert split(" \u200f\n", 0, "sentences") == []
+    assert [each.words for each in split("\n", 0, "line")] == [[]]
 
 
 def test_offsets_count_what_the_text_leaves_out():
-    (sentence,) = split_line("\ufeffجاء\u00a0\t\u200fزيدٌ \u200e .\r\n", 100, "sentences")
+    (sentence,) = split("\ufeffجاء\u00a0\t\u200fزيدٌ \u200e .\r\n", 100, "sentences")
     assert sentence.text == "جاء \u200fزيدٌ ."
     assert [(t.form, t.start, t.end) for t in sentence.tokens] == [
         ("جاء", 101, 104),
@@ -92,7 +118,7 @@ def test_no_visible_character_is_lost(mode):
     generator = random.Random(0)
     for _ in range(2000):
         line = "".join(generator.choices(pieces, k=generator.randrange(25)))
-        sentences = split_line(line, 0, mode)
+        sentences = split(line, 0, mode)
         words = [word for each in sentences for word in each.words]
         assert invisible.sub("", "".join(w.form for w in words)) == invisible.sub("", line)
         assert all(line[w.tokens[0].start : w.tokens[0].end] == w.form for w in words)

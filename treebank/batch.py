@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from itertools import accumulate, chain, groupby, pairwise
+from operator import add
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from shabaka.parser_ext.rows import take
 from shabaka.treebank.errors import Place
 from shabaka.treebank.forms import clean
 from shabaka.treebank.sentence import Role, Sentence, Token, Word
@@ -18,6 +20,8 @@ from shabaka.treebank.sentence import Role, Sentence, Token, Word
 Ints = NDArray[np.int32]
 # Features or MISC. Unlike a dictionary, one may be shared among tokens and be a cache's key.
 Pairs = tuple[tuple[str, str], ...]
+# A word as it is written, its offset in the input, and whether a space follows it.
+Written = tuple[str, int | None, bool]
 
 
 def offsets_of(sizes: Iterable[int]) -> list[int]:
@@ -51,7 +55,7 @@ class Columns:
         """These rows, grouped anew."""
         indices = np.array(rows, np.intp)
         columns = (
-            each[indices] if isinstance(each, np.ndarray) else list(map(each.__getitem__, rows))
+            each[indices] if isinstance(each, np.ndarray) else take(each, rows)
             for each in self._columns()
         )
         return type(self)(offsets, *columns)
@@ -76,7 +80,7 @@ class Columns:
         return self.concatenate([self, others]).select(order.tolist())
 
     def _columns(self) -> list[Any]:
-        return [getattr(self, each.name) for each in fields(self)[1:]]
+        return [getattr(self, name) for name in self.__match_args__[1:]]
 
 
 @dataclass(slots=True)
@@ -89,8 +93,23 @@ class Words(Columns):
 
     @classmethod
     def of(cls, sentences: Sequence[Sequence[Word]]) -> Words:
-        rows = [(w.form, w.tokens[0].start, w.space_after) for words in sentences for w in words]
-        return cls(offsets_of(map(len, sentences)), *transposed(rows, 3))
+        return cls.of_rows(list(map(written, sentences)))
+
+    @classmethod
+    def of_rows(cls, sentences: Sequence[Sequence[Written]]) -> Words:
+        return cls(offsets_of(map(len, sentences)), *transposed([*chain(*sentences)], 3))
+
+
+def written(words: Iterable[Word]) -> list[Written]:
+    return [(word.form, word.tokens[0].start, word.space_after) for word in words]
+
+
+def unanalyzed(words: Iterable[Written]) -> list[Word]:
+    """Each word as one token."""
+    return [
+        Word(form, [Token(clean(form), start, None if start is None else start + len(form))], space)
+        for form, start, space in words
+    ]
 
 
 @dataclass(slots=True)
@@ -144,9 +163,11 @@ class Tokens(Columns):
             found.append((word, start, end))
         return found
 
-    def note(self, key: str, values: Iterable[str]) -> None:
-        """Add an item to each token's MISC."""
-        self.misc = [(*own, (key, value)) for own, value in zip(self.misc, values, strict=True)]
+    def note(self, key: str, chances: ArrayLike) -> None:
+        """Add a probability to each token's MISC."""
+        values, rows = np.unique(np.asarray(chances, float).round(3), return_inverse=True)
+        items = [((key, f"{value:.3f}"),) for value in values.tolist()]
+        self.misc = list(map(add, self.misc, take(items, rows.tolist())))
 
 
 @dataclass(slots=True)
@@ -159,8 +180,18 @@ class Header:
     place: Place | None = None
 
     @classmethod
-    def of(cls, sentence: Sentence) -> Header:
+    def of(cls, sentence: Sentence | Header) -> Header:
         return cls(sentence.text, sentence.id, dict(sentence.comments), sentence.place)
+
+
+@dataclass(slots=True)
+class RawSentence(Header):
+    """A sentence as splitting leaves it, with no object for a word."""
+
+    words: list[Written] = field(default_factory=list)
+
+    def unanalyzed(self) -> Sentence:
+        return Sentence(unanalyzed(self.words), self.text, self.id, None, self.comments, self.place)
 
 
 @dataclass
@@ -178,6 +209,12 @@ class Batch:
         batch.tokens = Tokens.of(words)
         return batch
 
+    @classmethod
+    def of_words(cls, sentences: Sequence[Sentence | RawSentence]) -> Self:
+        """Without whatever tokens they have now."""
+        rows = [s.words if isinstance(s, RawSentence) else written(s.words) for s in sentences]
+        return cls(list(map(Header.of, sentences)), Words.of_rows(rows))
+
     def __len__(self) -> int:
         return len(self.headers)
 
@@ -194,16 +231,8 @@ class Batch:
     def unanalyzed(self, sentence: int) -> Sentence:
         """With each word as one token."""
         header, words, own = self.headers[sentence], self.words, self.words.rows(sentence)
-        objects = [
-            Word(
-                form,
-                [Token(clean(form), start, None if start is None else start + len(form))],
-                space,
-            )
-            for form, start, space in zip(
-                words.forms[own], words.starts[own], words.spaces[own], strict=True
-            )
-        ]
+        rows = zip(words.forms[own], words.starts[own], words.spaces[own], strict=True)
+        objects = unanalyzed(rows)
         return Sentence(objects, header.text, header.id, None, header.comments, header.place)
 
     def word_objects(self, sentence: int) -> list[Word]:

@@ -161,13 +161,10 @@ def format_pairs(pairs: Iterable[tuple[str, str]]) -> str:
 
 
 def format_row(*cells: str | int | None) -> str:
-    return format_rows([[f"{cell}" if cell or cell == 0 else "_" for cell in cells]])
-
-
-def format_rows(rows: Sequence[Sequence[str]]) -> str:
-    if not "".join(map("".join, rows)).isprintable():
-        rows = [[_BREAKS.sub(" ", cell) for cell in row] for row in rows]
-    return "\n".join(map("\t".join, rows)) + "\n"
+    texts = [f"{cell}" if cell or cell == 0 else "_" for cell in cells]
+    if not "".join(texts).isprintable():
+        texts = [_BREAKS.sub(" ", text) for text in texts]
+    return "\t".join(texts) + "\n"
 
 
 def format_comments(comments: Mapping[str, str | None]) -> str:

@@ -1,11 +1,13 @@
 """CoNLL-U, with character offsets in MISC."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 from urllib.parse import unquote
 
+from shabaka.parser_ext.rows import conllu_rows
 from shabaka.treebank import conll
 from shabaka.treebank.batch import Batch, Pairs
 from shabaka.treebank.clitics import infer_roles
@@ -16,7 +18,6 @@ from shabaka.treebank.sentence import Role, Sentence, Token, Word
 from shabaka.treebank.words import set_offsets, spell, usual_roles
 
 _TOKEN_RANGE = re.compile(r"(\d{1,18}):(\d{1,18})")
-_MISC_ESCAPES = str.maketrans({"%": "%25", "|": "%7C", " ": "%20"})
 
 
 def read_conllu(path: FilePath, encoding: str = "utf-8") -> Iterator[Sentence]:
@@ -90,51 +91,20 @@ def format_conllu(sentence: Sentence) -> str:
 def conllu_blocks(batch: Batch) -> list[str]:
     """`format_conllu` for each sentence."""
     tokens = batch.tokens
-    lemmas, upos, xpos, relations = (
-        [cell or "_" for cell in column]
-        for column in (tokens.lemmas, tokens.upos, tokens.xpos, tokens.relations)
-    )
-    heads = ["_" if head is None else str(head) for head in tokens.heads]
-    feats = map(_format_features, tokens.feats)
-    middles = list(zip(lemmas, upos, xpos, feats, heads, relations, strict=True))
-    return [_block(batch, sentence, middles) for sentence in range(len(batch))]
+    if any(tokens.analyses):
+        pairs = zip(tokens.misc, tokens.analyses, strict=True)
+        tokens = replace(tokens, misc=[misc + lexical_features(own) for misc, own in pairs])
+    rows = conllu_rows(batch.words, tokens, list(map(_format_features, tokens.feats)), _usual_roles)
+    return [own and f"{_comments(batch, i)}{own}\n" for i, own in enumerate(rows)]
 
 
-def _block(batch: Batch, sentence: int, middles: Sequence[tuple[str, ...]]) -> str:
-    header, words, tokens = batch.headers[sentence], batch.words, batch.tokens
-    first_word, before = words.offsets[sentence], tokens.offsets[sentence] - 1
-    rows: list[tuple[str, ...]] = []
-    for word, first, end in tokens.by_word(sentence):
-        written, has_space = words.forms[first_word + word], words.spaces[first_word + word]
-        roles: Sequence[Role] = (Role.BASE,)
-        if is_split := end > first + 1:
-            spacing = "_" if has_space else "SpaceAfter=No"
-            rows.append((f"{first - before}-{end - 1 - before}", written, *"_" * 7, spacing))
-            tags = [tokens.upos[i] or tokens.xpos[i] for i in range(first, end)]
-            roles = _usual_roles(tuple(tokens.forms[first:end]), tuple(tags))
-        for i, role in enumerate(roles, first):
-            # The official scorer finds an unsplit word in the text by its FORM.
-            form = tokens.forms[i] if is_split else written
-            misc = dict(tokens.misc[i])
-            if tokens.analyses[i]:
-                misc |= lexical_features(dict(tokens.analyses[i]))
-            if tokens.roles[i] is not role:
-                misc["Role"] = tokens.roles[i]
-            if not (is_split or has_space):
-                misc["SpaceAfter"] = "No"
-            if form != tokens.forms[i]:
-                misc["TokenForm"] = tokens.forms[i].translate(_MISC_ESCAPES)
-            if tokens.starts[i] is not None:
-                misc["TokenRange"] = f"{tokens.starts[i]}:{tokens.ends[i]}"
-            items = conll.format_pairs(misc.items()) or "_"
-            rows.append((str(i - before), form or "_", *middles[i], "_", items))
-    if not rows:
-        return ""
+def _comments(batch: Batch, sentence: int) -> str:
+    header = batch.headers[sentence]
     comments = {k: v for k, v in header.comments.items() if k.startswith(("newdoc", "newpar"))}
     if header.id is not None:
         comments["sent_id"] = header.id
     comments["text"] = header.text or spell(batch.word_objects(sentence))
-    return conll.format_comments(comments | header.comments) + conll.format_rows(rows) + "\n"
+    return conll.format_comments(comments | header.comments)
 
 
 _usual_roles = lru_cache(4096)(infer_roles)

@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from shabaka.treebank.arabic import is_arabic, strip_diacritics
+from shabaka.treebank.batch import Pairs
 from shabaka.treebank.forms import model_key
 from shabaka.treebank.sentence import Role, Token
 from shabaka.treebank.tags import CATIB_TAGS, nearest_upos, patb_features, stem_tag
@@ -20,7 +21,6 @@ NOUNS = frozenset(["noun", "noun_prop", "noun_num", "noun_quant"])
 ADJECTIVES = frozenset(["adj", "adj_comp", "adj_num"])
 _NOMINALS = NOUNS | ADJECTIVES
 
-Pairs = tuple[tuple[str, str], ...]
 # The fields of a token that its morphology depends on.
 Key = tuple[str, Role, str | None, str | None, str | None, Pairs, Pairs]
 
@@ -227,13 +227,14 @@ _LEXICAL = {
 _DESCRIPTIONS = ("Diac", "Root", "Pattern", "Gloss")
 
 
-def lexical_features(analysis: dict[str, str]) -> dict[str, str]:
-    """The analyzer's functional gender and number and its rationality, as items of MISC."""
-    return {
-        name: values[analysis[key]]
+def lexical_features(pairs: Pairs) -> Pairs:
+    """An analyzer's functional gender and number and its rationality, as items of MISC."""
+    analysis = dict(pairs)
+    return tuple(
+        (name, values[analysis[key]])
         for key, (name, values) in _LEXICAL.items()
         if analysis.get(key) in values
-    }
+    )
 
 
 def own_features(feats: dict[str, str]) -> dict[str, str]:

@@ -5,5 +5,5 @@ class CountTable:
     rows: bytes
 
     def __init__(self, keys: bytes, rows: bytes) -> None: ...
-    def row(self, key: bytes) -> bytes:
+    def row(self, key: str) -> list[str]:
         """Empty if the table lacks the key."""

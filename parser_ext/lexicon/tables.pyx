@@ -64,5 +64,7 @@ cdef class CountTable:
         cdef Text row = self.find(key)
         return take(&row, b" ")
 
-    def row(self, bytes key not None):
-        return to_bytes(self.find(of_bytes(key)))
+    def row(self, str key not None):
+        owner = key.encode("utf-8", "replace")
+        cdef Text row = self.find(of_bytes(owner))
+        return to_bytes(row).decode().split(" ") if row.size else []

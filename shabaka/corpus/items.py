@@ -6,6 +6,7 @@ from typing import NamedTuple
 from shabaka.lattice.analysis import Analysis
 from shabaka.lattice.lattice import Lattice
 from shabaka.pipeline import Parser
+from shabaka.treebank.batch import RawSentence
 from shabaka.treebank.errors import Place, located
 from shabaka.treebank.sentence import Sentence
 
@@ -20,7 +21,7 @@ class Document(NamedTuple):
     id: str | float | None
     prefix: str  # of its sentences' ids
 
-    def announce(self, sentence: Sentence) -> None:
+    def announce(self, sentence: Sentence | RawSentence) -> None:
         if self.id is not None:
             sentence.comments.setdefault("newdoc id", str(self.id))
 
@@ -29,7 +30,7 @@ class Input(NamedTuple):
     """A sentence, with the analyses or the lattice that its file gives it."""
 
     document: Document
-    sentence: Sentence
+    sentence: Sentence | RawSentence
     analyses: Sequence[Sequence[Analysis]] | None = None
     lattice: Lattice | None = None
 
@@ -56,7 +57,7 @@ class Passage(NamedTuple):
             sentences = parser.split(self.text, self.offset)
         if self.is_first:
             # A record without words still shows its id, in the formats that can.
-            sentences = sentences or [Sentence([], "")]
+            sentences = sentences or [RawSentence("")]
             self.document.announce(sentences[0])
         for sentence in sentences:
             sentence.place = self.place

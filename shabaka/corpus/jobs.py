@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from shabaka.corpus.items import Document, Input, Item
 from shabaka.lattice.formats import format_lattice
@@ -17,7 +17,7 @@ from shabaka.treebank.conllu import conllu_blocks
 from shabaka.treebank.conllx import format_conllx
 from shabaka.treebank.errors import Place, UntilError
 from shabaka.treebank.forms import clean, is_plain
-from shabaka.treebank.sentence import Role
+from shabaka.treebank.sentence import Role, Sentence
 from shabaka.treebank.tree import format_tree
 from shabaka.treebank.words import spaced, with_clitic_mark
 
@@ -78,7 +78,7 @@ class Job:
         for item in inputs:
             item.sentence.id = item.sentence.id or item.document.prefix + _NUMBER
         if self.pipeline == "from_tokens":
-            return ParsingBatch.of(sentences)
+            return ParsingBatch.of(cast(list[Sentence], sentences))
         batch = ParsingBatch.of_words(sentences)
         batch.given_analyses = [item.analyses for item in inputs]
         batch.given_lattices = [item.lattice or Lattice([]) for item in inputs]

@@ -15,6 +15,7 @@ from shabaka.lattice.passages import read_passages
 from shabaka.lattice.reading import read_lattices
 from shabaka.pipeline import Parser
 from shabaka.treebank.arabic import strip_diacritics
+from shabaka.treebank.batch import unanalyzed, written
 from shabaka.treebank.errors import InputError, Place, located
 from shabaka.treebank.files import file_name, number_lines, numbered_lines, read_lines
 from shabaka.treebank.reading import read_conll
@@ -136,9 +137,10 @@ class Reader:
         _, normalization = self.parser.parts.require_segmenter()
         lines = numbered_lines(path, self.encoding)
         for sentence, analyses in read_madamira(lines, file_name(path)):
-            by_word = dict(zip(map(id, sentence.words), analyses, strict=True))
-            sentence.words = normalization.join_numbers(sentence.words)
-            yield Input(document, sentence, [by_word.get(id(word), []) for word in sentence.words])
+            by_word = dict(zip(written(sentence.words), analyses, strict=True))
+            words = normalization.join_numbers(list(by_word))
+            sentence.words = unanalyzed(words)
+            yield Input(document, sentence, [by_word.get(word, []) for word in words])
 
     def _watched(self, lines: Iterator[str], name: str) -> Iterator[str]:
         """The same lines, with a warning if the first ones have none of the model's letters."""

@@ -64,7 +64,7 @@ class AttachByEncoder:
     def __call__(self, batch: ParsingBatch) -> None:
         found = self.heads.attach(batch.encoding, self.scheme, batch.converted.heads)
         batch.tokens.heads, batch.tokens.relations = [*found.heads], [*found.relations]
-        batch.tokens.note(ATTACHMENT, [f"{chance:.3f}" for chance in found.confidences])
+        batch.tokens.note(ATTACHMENT, found.confidences)
 
 
 @dataclass(frozen=True)

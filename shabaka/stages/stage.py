@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Protocol, Self
+from typing import ClassVar, Protocol
 
 from shabaka.grammar.conversion.from_brackets import Dependencies
 from shabaka.grammar.decoding import ChartInput, Found, Request
@@ -12,9 +12,8 @@ from shabaka.lattice.lattice import Lattice, Lattices
 from shabaka.lattice.weighing import Weighed
 from shabaka.lattice.word_types import Analyses, Given
 from shabaka.neural.encoder import Encoding
-from shabaka.treebank.batch import Batch, Header, Words
+from shabaka.treebank.batch import Batch
 from shabaka.treebank.errors import InputError, located
-from shabaka.treebank.sentence import Sentence
 
 # Enough to spread the cost of a call thinly, and few enough to stay in the processor's cache.
 _BATCH_WORDS = 1000
@@ -44,11 +43,6 @@ class ParsingBatch(Batch):
     # What the trees' leaves show, and what the search was asked for.
     treebank_spelling: bool = field(init=False, default=False)
     request: Request = field(init=False)
-
-    @classmethod
-    def of_words(cls, sentences: Sequence[Sentence]) -> Self:
-        """Without whatever tokens they have now."""
-        return cls(list(map(Header.of, sentences)), Words.of([each.words for each in sentences]))
 
 
 class Stage(Protocol):

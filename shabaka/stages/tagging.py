@@ -12,6 +12,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from shabaka.grammar.conversion.shapes import read_leaf
 from shabaka.lattice.analysis import Analyzer, Reading
 from shabaka.lattice.lattice import Lattice, Lattices, Prediction
@@ -108,7 +110,7 @@ class NoteChances:
     UNRIVALLED = 0.995
 
     def __call__(self, batch: ParsingBatch) -> None:
-        batch.tokens.note(SEGMENTATION, [f"{self.UNRIVALLED * p:.3f}" for p in batch.chances])
+        batch.tokens.note(SEGMENTATION, np.multiply(self.UNRIVALLED, batch.chances))
 
 
 class ForgetDependencies:

@@ -92,7 +92,7 @@ class Conditions:
         """The gold sentence's raw text, in the words that the parser finds there."""
         gold = self._gold[index]
         parts = self._parser.split(gold.text or "", 0, "treebank")
-        words = [word for part in parts for word in part.words]
+        words = [word for part in parts for word in part.unanalyzed().words]
         return Sentence(words, gold.text, gold.id, place=gold.place)
 
     def _gold_tokens(self, index: int) -> Prepared:
