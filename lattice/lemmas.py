@@ -10,8 +10,9 @@ import re
 import zlib
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
+from operator import methodcaller
 from typing import NamedTuple
 
 import numpy as np
@@ -39,16 +40,16 @@ _VERSION = 1
 _SAME = "="
 # An alif that is not the first letter follows a fatha and has no vowel.
 _IMPOSSIBLE = re.compile("[\u064f\u0650]\u0627|.\u0627[\u064e-\u0651]")
-_BRACES = str.maketrans({"{": "{{", "}": "}}"})
 # A verb after it tells an from anna.
 _SUBORDINATORS, _VERBS = ("SCONJ", "conj_sub"), ("VERB", "AUX", "verb")
 
-# A clean form, its tag, and those of its features that tell lemmas apart.
-_Key = tuple[str, str, str]
+# A tag, and those of a token's features that tell lemmas apart.
+_Kind = tuple[str, str]
+_Counts = Counter[tuple[str, _Kind, str]]  # of a clean form, its kind and its lemma
 
 
 class _SortedLines:
-    """Sorted lines of a key and a value, since building a dictionary would slow every start."""
+    """Keys and values, which stay packed until one is asked for."""
 
     def __init__(self, packed: NDArray[np.uint8]) -> None:
         self.packed = packed
@@ -59,15 +60,19 @@ class _SortedLines:
         return cls(np.frombuffer(zlib.compress(text.encode()), np.uint8))
 
     @cached_property
-    def lines(self) -> list[str]:
+    def values(self) -> dict[str, str]:
         with unpacking("the model"):
-            return zlib.decompress(self.packed.data).decode().split("\n")
+            lines = zlib.decompress(self.packed.data).decode().split("\n")
+        return {key: value for key, _, value in map(methodcaller("partition", "\t"), lines)}
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        return list(self.values)
 
     def first(self, start: str) -> str:
-        """The value of the first line that starts so, or nothing."""
-        lines = self.lines
-        line = lines[bisect_left(lines, start, 0, len(lines) - 1)]
-        return line.partition("\t")[2] if line.startswith(start) else ""
+        """The value of the first key that starts so, or nothing."""
+        key = self._keys[bisect_left(self._keys, start, 0, len(self._keys) - 1)]
+        return self.values[key] if key.startswith(start) else ""
 
 
 class Lemmatizer:
@@ -85,12 +90,10 @@ class Lemmatizer:
         return cls._from_counts(counts, {}) if counts else None
 
     @classmethod
-    def _from_counts(
-        cls, counts: Counter[tuple[_Key, str]], known_rules: dict[tuple[str, str], str]
-    ) -> Lemmatizer:
+    def _from_counts(cls, counts: _Counts, known_rules: dict[tuple[str, str], str]) -> Lemmatizer:
         lemmas: dict[str, Counter[str]] = defaultdict(Counter)
         rules: dict[str, Counter[str]] = defaultdict(Counter)
-        for ((form, tag, features), lemma), count in counts.items():
+        for (form, (tag, features), lemma), count in counts.items():
             lemmas[f"{form} {tag}"][lemma] += count
             lemmas[f"{form} {tag} {features}"][lemma] += count
             stem, shapes = _shapes(form, tag, features)
@@ -100,7 +103,7 @@ class Lemmatizer:
                 rules[each][known_rules[stem, lemma]] += 1
         best = {key: found.most_common(1)[0][0] for key, found in lemmas.items()}
         forms = {k: lemma for k, lemma in best.items() if best.get(k.rpartition(" ")[0]) != lemma}
-        for ((_, tag, _), lemma), _ in counts.most_common():
+        for (_, (tag, _), lemma), _ in counts.most_common():
             if lemma != _SAME:
                 forms.setdefault(f"{clean(lemma)} {tag}", lemma)
         kept = {
@@ -120,50 +123,48 @@ class Lemmatizer:
 
     def fill(self, tokens: Sequence[Token]) -> None:
         """Give a lemma to each of a sentence's tokens that has none, by its tag and features."""
-        for token, key in zip(tokens, _token_keys(tokens), strict=True):
+        for token, kind in zip(tokens, _token_kinds(tokens), strict=True):
             if token.lemma is None:
-                token.lemma = self._lemma(key)
+                token.lemma = self._lemma(token.form, kind)
 
     def lemmas(self, tokens: Tokens) -> list[str | None]:
         """The tokens' own, and for those that have none, what `fill` would give."""
-        kinds = list(map(_kind, tokens.upos, tokens.xpos, tokens.feats))
-        keys = (key for a, b in tokens.ranges() for key in _keys(tokens.forms[a:b], kinds[a:b]))
-        pairs = zip(tokens.lemmas, keys, strict=True)
-        return [self._lemma(key) if own is None else own for own, key in pairs]
+        kinds = _in_context(map(_kind, tokens.upos, tokens.xpos, tokens.feats), {*tokens.offsets})
+        pairs = zip(tokens.lemmas, map(self._lemma, tokens.forms, kinds), strict=True)
+        return [found if own is None else own for own, found in pairs]
 
-    def _find(self, key: _Key) -> str:
-        written, tag, features = key
-        form, first = clean(written), self._forms.first
-        lemma = first(f"{form} {tag} {features}\t") or first(f"{form} {tag}\t")
+    def _find(self, written: str, kind: _Kind) -> str:
+        form, (tag, features), known = clean(written), kind, self._forms.values
+        lemma = known.get(f"{form} {tag} {features}") or known.get(f"{form} {tag}")
         lemma = lemma or self._guess(form, tag, features)
         return written if lemma == _SAME else lemma
 
     def _guess(self, form: str, tag: str, features: str) -> str:
-        stem, shapes = _shapes(form, tag, features)
-        likeliest = None
-        for rule in self._rules_of(shapes, len(stem)):
+        (stem, shapes), likeliest = _shapes(form, tag, features), None
+        for rule in (rule for each in shapes for rule in self._rules_of(each, len(stem))):
             if rule == _SAME and not likeliest:
                 return rule
             needed, _, lemma = rule.format(*stem).partition(" ")
             if lemma and needed == stem:
                 likeliest = likeliest or (None if _IMPOSSIBLE.search(lemma) else lemma)
                 bare = clean(lemma)
-                if clean(known := self._forms.first(f"{bare} {tag}\t")) == bare:
+                if (known := self._forms.values.get(f"{bare} {tag}")) and clean(known) == bare:
                     return known
         other = self._forms.first(f"{form} ")
         return other if other not in ("", _SAME) else likeliest or _SAME
 
-    def _read_rules(self, shapes: tuple[str, ...], letters: int) -> list[str]:
-        """Each once, likeliest first, as a format for the letters of a stem."""
-        fields = {ord("1") + i: f"{{{i}}}" for i in range(letters)} | _BRACES
-        rules = "\t".join([self._rules.first(each + "\t") for each in shapes]).split("\t")
-        return [rule.translate(fields) for rule in dict.fromkeys(rules) if rule]
+    def _read_rules(self, shape: str, letters: int) -> list[str]:
+        """As formats for the letters of a stem."""
+        rules = self._rules.values.get(shape, "").replace("{", "{{").replace("}", "}}")
+        for i in range(letters):
+            rules = rules.replace(str(i + 1), f"{{{i}}}")
+        return rules.split("\t")
 
 
 def jackknife(gold: Sequence[Sequence[Token]], predicted: Sequence[Sequence[Token]]) -> None:
     """Fill in each predicted sentence's lemmas with a lemmatizer that never saw its gold twin."""
     held_out = [(fold, _count(gold[i] for i in fold)) for fold in deal_folds(len(gold))]
-    everything: Counter[tuple[_Key, str]] = sum((counts for _, counts in held_out), Counter())
+    everything: _Counts = sum((counts for _, counts in held_out), Counter())
     known_rules: dict[tuple[str, str], str] = {}
     for fold, counts in held_out if everything else ():
         lemmatizer = Lemmatizer._from_counts(everything - counts, known_rules)
@@ -172,36 +173,31 @@ def jackknife(gold: Sequence[Sequence[Token]], predicted: Sequence[Sequence[Toke
 
 
 @lru_cache(SETTINGS.cached_forms)
-def _kind(upos: str | None, xpos: str | None, pairs: Pairs) -> tuple[str, str]:
+def _kind(upos: str | None, xpos: str | None, pairs: Pairs) -> _Kind:
     feats = dict(pairs)
     features = feats.get("Aspect") or feats.get("Number") or feats.get("Foreign")
     features = features or feats.get("asp", "") + feats.get("num", "")
     return feats.get("pos") or upos or xpos or "", features
 
 
-def _keys(forms: Sequence[str], kinds: Sequence[tuple[str, str]]) -> list[_Key]:
-    return [
-        (form, tag, "v" * (following in _VERBS) if tag in _SUBORDINATORS else features)
-        for form, (tag, features), (following, _) in zip(
-            forms, kinds, [*kinds[1:], ("", "")], strict=False
-        )
-    ]
+def _in_context(own: Iterable[_Kind], sentence_ends: Container[int] = ()) -> list[_Kind]:
+    kinds = [*own, ("", "")]
+    for i in [i for i, kind in enumerate(kinds) if kind[0] in _SUBORDINATORS]:
+        kinds[i] = kinds[i][0], "v" * (kinds[i + 1][0] in _VERBS and i + 1 not in sentence_ends)
+    return kinds[:-1]
 
 
-def _token_keys(tokens: Sequence[Token]) -> list[_Key]:
-    kinds = [_kind(token.upos, token.xpos, (*token.feats.items(),)) for token in tokens]
-    return _keys([token.form for token in tokens], kinds)
+def _token_kinds(tokens: Sequence[Token]) -> list[_Kind]:
+    return _in_context(_kind(token.upos, token.xpos, (*token.feats.items(),)) for token in tokens)
 
 
-def _count(sentences: Iterable[Sequence[Token]]) -> Counter[tuple[_Key, str]]:
-    seen: Counter[tuple[_Key, str | None]] = Counter()
-    for tokens in sentences:
-        seen.update(zip(_token_keys(tokens), [token.lemma for token in tokens], strict=True))
-    counts: Counter[tuple[_Key, str]] = Counter()
-    for ((form, tag, features), lemma), count in seen.items():
-        if lemma:
-            counts[(clean(form), tag, features), _SAME if lemma == form else lemma] += count
-    return counts
+def _count(sentences: Iterable[Sequence[Token]]) -> _Counts:
+    return Counter(
+        (clean(token.form), kind, _SAME if token.lemma == token.form else token.lemma)
+        for tokens in sentences
+        for token, kind in zip(tokens, _token_kinds(tokens), strict=True)
+        if token.lemma
+    )
 
 
 def _shapes(form: str, tag: str, features: str) -> tuple[str, tuple[str, ...]]:

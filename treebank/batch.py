@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from shabaka.parser_ext.rows import take
+from shabaka.parser_ext.rows import transposed as transposed
 from shabaka.treebank.errors import Place
 from shabaka.treebank.forms import clean
 from shabaka.treebank.sentence import Role, Sentence, Token, Word
@@ -26,10 +27,6 @@ Written = tuple[str, int | None, bool]
 
 def offsets_of(sizes: Iterable[int]) -> list[int]:
     return list(accumulate(sizes, initial=0))
-
-
-def transposed(rows: Sequence[Sequence[Any]], width: int) -> list[list[Any]]:
-    return list(map(list, zip(*rows, strict=True))) or [[] for _ in range(width)]
 
 
 @dataclass(slots=True)
@@ -51,18 +48,18 @@ class Columns:
     def sizes(self) -> NDArray[np.intp]:
         return np.diff(self.offsets)
 
-    def take(self, rows: Sequence[int], offsets: list[int]) -> Self:
+    def take(self, rows: ArrayLike, offsets: list[int]) -> Self:
         """These rows, grouped anew."""
         indices = np.array(rows, np.intp)
         columns = (
-            each[indices] if isinstance(each, np.ndarray) else take(each, rows)
+            each[indices] if isinstance(each, np.ndarray) else take(each, indices)
             for each in self._columns()
         )
         return type(self)(offsets, *columns)
 
     def select(self, sentences: Iterable[int]) -> Self:
         ranges = [range(self.offsets[i], self.offsets[i + 1]) for i in sentences]
-        return self.take(list(chain.from_iterable(ranges)), offsets_of(map(len, ranges)))
+        return self.take(np.fromiter(chain(*ranges), np.intp), offsets_of(map(len, ranges)))
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
@@ -97,7 +94,7 @@ class Words(Columns):
 
     @classmethod
     def of_rows(cls, sentences: Sequence[Sequence[Written]]) -> Words:
-        return cls(offsets_of(map(len, sentences)), *transposed([*chain(*sentences)], 3))
+        return cls(offsets_of(map(len, sentences)), *transposed(chain(*sentences), 3))
 
 
 def written(words: Iterable[Word]) -> list[Written]:
@@ -167,7 +164,7 @@ class Tokens(Columns):
         """Add a probability to each token's MISC."""
         values, rows = np.unique(np.asarray(chances, float).round(3), return_inverse=True)
         items = [((key, f"{value:.3f}"),) for value in values.tolist()]
-        self.misc = list(map(add, self.misc, take(items, rows.tolist())))
+        self.misc = list(map(add, self.misc, take(items, rows)))
 
 
 @dataclass(slots=True)

@@ -94,7 +94,7 @@ def conllu_blocks(batch: Batch) -> list[str]:
     if any(tokens.analyses):
         pairs = zip(tokens.misc, tokens.analyses, strict=True)
         tokens = replace(tokens, misc=[misc + lexical_features(own) for misc, own in pairs])
-    rows = conllu_rows(batch.words, tokens, list(map(_format_features, tokens.feats)), _usual_roles)
+    rows = conllu_rows(batch.words, tokens, _format_features, _usual_roles)
     return [own and f"{_comments(batch, i)}{own}\n" for i, own in enumerate(rows)]
 
 

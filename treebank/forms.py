@@ -57,7 +57,6 @@ _ERA = FixedTags("X", "NOM", "NN")
 _FOREIGN = FixedTags("X", "PROP", "NNP")
 
 
-@lru_cache(_CACHED_FORMS)
 def clean(word: str) -> str:
     """The word without diacritics, tatweel, invisible marks and variant code points.
 

@@ -10,14 +10,21 @@ ctypedef vector[Py_UCS4] Line
 cdef dict ESCAPES = str.maketrans({"%": "%25", "|": "%7C", " ": "%20"})
 
 
-def take(list column not None, rows):
-    return [column[row] for row in rows]
+def take(list column not None, const Py_ssize_t[::1] rows not None):
+    return [column[rows[i]] for i in range(rows.shape[0])]
+
+
+def transposed(rows, Py_ssize_t width):
+    cdef list cells = list(rows)
+    return [[row[i] for row in cells] for i in range(width)]
 
 
 cdef int put(Line &out, str text, Py_UCS4 end, bint is_item=False) except -1:
     """A cell, or a part of MISC. Nothing in it may end it early."""
     cdef Py_UCS4 letter
-    for letter in text or "_":
+    if not text:
+        text = "_"
+    for letter in text:
         if letter in "\t\n\v\f\r\x1c\x1d\x1e\x85\u2028\u2029":
             letter = " "
         elif is_item and letter == "|":
@@ -33,13 +40,15 @@ cdef int put_number(Line &out, long long number, Py_UCS4 end) except -1:
     out.push_back(end)
 
 
-def conllu_rows(words, tokens, list features not None, usual_roles):
+def conllu_rows(words, tokens, format_features, usual_roles):
     cdef list owners = tokens.words, forms = tokens.forms, roles = tokens.roles, misc = tokens.misc
     cdef list lemmas = tokens.lemmas, upos = tokens.upos, xpos = tokens.xpos, heads = tokens.heads
     cdef list relations = tokens.relations, starts = tokens.starts, ends = tokens.ends
-    cdef list word_forms = words.forms, spaces = words.spaces, blocks = []
+    cdef list word_forms = words.forms, spaces = words.spaces, feats = tokens.feats, blocks = []
+    cdef dict cells = {}  # Tokens share their features, whose hash would be slow.
     cdef Py_ssize_t first_word, first, last, start, end, word, i
     cdef Line out
+    cdef object address
     for first_word, (first, last) in zip(words.offsets, tokens.ranges()):
         out.clear()
         end = first
@@ -60,7 +69,9 @@ def conllu_rows(words, tokens, list features not None, usual_roles):
                 # The official scorer finds an unsplit word in the text by its FORM.
                 form = forms[i] if is_split else word_forms[word]
                 put_number(out, i - first + 1, "\t")
-                for cell in form, lemmas[i], upos[i], xpos[i], features[i]:
+                if (features := cells.get(address := <size_t><void *>feats[i])) is None:
+                    features = cells[address] = format_features(feats[i])
+                for cell in form, lemmas[i], upos[i], xpos[i], features:
                     put(out, cell, "\t")
                 for cell in "" if heads[i] is None else str(heads[i]), relations[i], "":
                     put(out, cell, "\t")
