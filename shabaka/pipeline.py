@@ -9,9 +9,9 @@ from io import StringIO
 from itertools import chain, islice
 from operator import length_hint
 
-from shabaka.corpus.local import run_locally
 from shabaka.corpus.parallel import default_threads
 from shabaka.corpus.pickling import PickledAsRecipe
+from shabaka.corpus.workers import run_locally
 from shabaka.lattice.lattice import Lattice
 from shabaka.lattice.passages import read_passages
 from shabaka.lattice.splitting import split_line

@@ -151,7 +151,10 @@ class ParsedSentence(Sentence):
 
     def _required_tree(self) -> Tree:
         if self.tree is None:
-            raise ModelError("the model has no grammar, so there is no tree; use `train all`")
+            raise ModelError(
+                "there is no tree: `segment` gives none, and a model that has no grammar needs "
+                "`train all`"
+            )
         return self.tree
 
     def _repr_html_(self) -> str:

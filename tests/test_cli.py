@@ -180,7 +180,7 @@ def test_given_tokens_import_no_slow_library(latin_model):
     done = subprocess.run(command, input="the cat falls .", capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.stdout.startswith("(TOP") and "numpy" in imported
-    assert imported.isdisjoint(["regex", "xopen", "networkx", "tqdm", "shabaka.lattice.segmenter"])
+    assert imported.isdisjoint(["xopen", "networkx", "tqdm", "filelock", "scipy", "torch"])
 
 
 @pytest.mark.parametrize("treebank", ["patb/with-vowel", "spmrl.ptb", "ud.conllu", "catib.conllx"])

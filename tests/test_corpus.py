@@ -14,7 +14,7 @@ import pytest
 from corpus_tools import SHABAKA, corpus, resize
 
 import shabaka
-from shabaka.corpus.local import run_locally
+from shabaka.corpus.workers import run_locally
 
 TWO = "وزار الوزير مدرستنا. نام الولد."
 
@@ -130,7 +130,7 @@ def test_the_sentences_of_a_long_line_are_shared_out(parse, monkeypatch, tmp_pat
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_an_endless_stream_is_read_a_bounded_way_ahead(monkeypatch, threads):
-    resize(monkeypatch, "corpus.local", chunk_size=200, chunks_ahead=2)
+    resize(monkeypatch, "corpus.workers", chunk_size=200, chunks_ahead=2)
     numbers = count()
     batches = run_locally(list, numbers, lambda _: 0, threads, may_send=False)
     assert list(islice((n for batch in batches for n in batch), 5000)) == list(range(5000))

@@ -64,7 +64,7 @@ def test_load_shows_its_keywords():
         shabaka.load(topk=1)
 
 
-def test_a_type_checker_knows_them(tmp_path):
+def test_a_type_checker_knows_them(tmp_path, monkeypatch):
     mypy = pytest.importorskip("mypy.api", reason="needs the extra lint")
     program = """import shabaka
 model = shabaka.load("a", top_k=2, script="buckwalter").model
@@ -72,5 +72,6 @@ shabaka.Parser(model, mode="pipeline")
 shabaka.load(topk=2)
 shabaka.Parser(model, mode="both")
 """
-    report, _, _ = mypy.run(["--follow-imports=silent", f"--cache-dir={tmp_path}", "-c", program])
+    monkeypatch.chdir(tmp_path)
+    report, _, _ = mypy.run(["--follow-imports=silent", "-c", program])
     assert [line.split(":")[1] for line in report.splitlines() if ": error" in line] == ["4", "5"]

@@ -1,6 +1,7 @@
 """`shabaka segment` and `Parser.segment`, with the bundled model."""
 
 import json
+import pickle
 import subprocess
 
 import pytest
@@ -88,6 +89,14 @@ def test_the_forms_are_those_of_a_parse_but_nothing_is_parsed(parser, monkeypatc
     [sentence] = parser.segment(text)
     assert [token.form for token in sentence.tokens] == expected and sentence.tree is None
     assert {"علي", "على", "إلى", "لدى"} < set(expected)
+
+
+def test_the_result_is_like_a_parses(parser):
+    pytest.importorskip("spacy", reason="needs the extra spacy")
+    text = "\nوصل للغة\n\n"
+    segmented = parser.segment(text, "d3")
+    assert segmented.to_spacy().text == text and "وصل" in segmented._repr_html_()
+    assert pickle.loads(pickle.dumps(segmented)) == segmented
 
 
 def test_mistakes_are_named(run, parser, latin_model):

@@ -16,8 +16,7 @@ from corpus_tools import SHABAKA, corpus, resize, wait_for
 
 import shabaka
 from shabaka.corpus import workers
-from shabaka.corpus.local import run_locally
-from shabaka.corpus.workers import Workers
+from shabaka.corpus.workers import Workers, run_locally
 from shabaka.treebank.tree import Tree
 
 TEXT = "وزار الوزير مدرستنا. نام الولد."
@@ -26,7 +25,7 @@ TEXT = "وزار الوزير مدرستنا. نام الولد."
 @pytest.fixture
 def sent(monkeypatch):
     """Makes workers take even a short input, and lists the batches that went to them."""
-    resize(monkeypatch, "corpus.local", chunk_size=300, size_for_workers=0)
+    resize(monkeypatch, "corpus.workers", chunk_size=300, size_for_workers=0)
     start, ask, batches = Workers.start, workers._ask, []
 
     def start_and_wait(pool, number):
@@ -136,7 +135,7 @@ def test_a_worker_that_cannot_load_says_why():
 
 
 def test_a_worker_that_cannot_start_leaves_its_share(monkeypatch):
-    resize(monkeypatch, "corpus.local", size_for_workers=0)
+    resize(monkeypatch, "corpus.workers", size_for_workers=0)
     monkeypatch.setattr(sys, "executable", "/no/python")
     with pytest.warns(RuntimeWarning, match="did not start"):
         results = list(chain.from_iterable(run_locally(partial(map, str), range(500), bool, 2)))
@@ -176,8 +175,8 @@ def test_no_worker_outlives_the_command(arabic_model, tmp_path, ending, status, 
 def test_a_script_needs_no_main_guard(arabic_model, tmp_path):
     script = f"""if True:
         import itertools, shabaka
-        from shabaka.corpus import local, workers
-        local.SETTINGS = local.SETTINGS._replace(size_for_workers=0, chunk_size=100)
+        from shabaka.corpus import workers
+        workers.SETTINGS = workers.SETTINGS._replace(size_for_workers=0, chunk_size=100)
         ask, sent = workers._ask, []
         workers._ask = lambda *given: (ask(*given), sent.append(1))[0]
         print("once")

@@ -12,8 +12,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from shabaka.parser_ext.rows import take
-from shabaka.parser_ext.rows import transposed as transposed
+from shabaka.parser_ext.rows import take, transposed as transposed
 from shabaka.treebank.errors import Place
 from shabaka.treebank.forms import clean
 from shabaka.treebank.sentence import Role, Sentence, Token, Word

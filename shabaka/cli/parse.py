@@ -1,6 +1,7 @@
 """`shabaka parse`"""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import click
 
@@ -12,10 +13,28 @@ from shabaka.grammar.decoding import Request
 from shabaka.grammar.settings import BEAMS
 from shabaka.options import Options
 from shabaka.storage.section import ModelError
+from shabaka.treebank.options import option
 
 # These shape the lattice that the segmenter makes, so given tokens leave them nothing to do.
 _WORD_OPTIONS = ("weights", "top_k", "threshold")
 _PIPELINES = {"tokens": "from_tokens", "conllu": "from_tokens", "lattice": "from_lattices"}
+
+
+@dataclass(frozen=True)
+class _Search:
+    decoder: Literal["max-rule", "viterbi"] = option(
+        "max-rule", "The best product of rule posteriors, or the best derivation."
+    )
+    beam: str = option(
+        "normal",
+        "How hard the search prunes: narrow is quicker, wide a little more accurate.",
+        choices=list(BEAMS),
+    )
+    k_best: int = option(1, "Give this many trees, as brackets or JSON.", (1, 10_000))
+    posteriors: bool = option(False, "Add those of spans and lattice arcs to JSON.")
+    given_tags: bool = option(
+        False, "Keep to the input's tags: XPOS in CoNLL and lattices, form/TAG in tokens."
+    )
 
 
 @click.command("parse")
@@ -37,48 +56,18 @@ _PIPELINES = {"tokens": "from_tokens", "conllu": "from_tokens", "lattice": "from
     help="The output format.",
 )
 @common.options(Options)
-@click.option(
-    "--decoder",
-    type=click.Choice(["max-rule", "viterbi"]),
-    default="max-rule",
-    help="The best product of rule posteriors, or the best derivation.",
-)
-@click.option(
-    "--beam",
-    type=click.Choice(list(BEAMS)),
-    default="normal",
-    help="How hard the search prunes: narrow is quicker, wide a little more accurate.",
-)
-@click.option(
-    "--k-best",
-    type=click.IntRange(1, 10_000),
-    default=1,
-    help="Give this many trees, as brackets or JSON.",
-)
-@click.option("--posteriors", is_flag=True, help="Add those of spans and lattice arcs to JSON.")
-@click.option(
-    "--given-tags",
-    is_flag=True,
-    help="Keep to the input's tags: XPOS in CoNLL and lattices, form/TAG in tokens.",
-)
+@common.options(_Search)
 @common.threads_option
 @common.options(Stream)
-def command(
-    target: str,
-    decoder: str,
-    beam: str,
-    k_best: int,
-    posteriors: bool,
-    given_tags: bool,
-    **options: Any,
-) -> None:
+def command(target: str, **options: Any) -> None:
     """Parse files, folders or standard input."""
-    stream = common.take(Stream, options)
-    _check_options(stream.source, target, k_best, posteriors, given_tags)
+    stream, search = common.take(Stream, options), common.take(_Search, options)
+    _check_options(stream.source, target, search)
+    posteriors = search.posteriors or target == "html"
     parser = stream.load(
-        request=Request(k_best, decoder == "viterbi", posteriors or target == "html", given_tags),
+        request=Request(search.k_best, search.decoder == "viterbi", posteriors, search.given_tags),
         dependencies=target != "brackets",
-        settings=BEAMS[beam],
+        settings=BEAMS[search.beam],
         **options,
     )
     if target.startswith("conll") and not parser.parts.deps:
@@ -91,20 +80,17 @@ def command(
     stream.run(Job(parser, _PIPELINES.get(stream.source or "", "from_words"), target))
 
 
-def _check_options(
-    source: str | None, target: str, k_best: int, posteriors: bool, given_tags: bool
-) -> None:
-    if k_best > 1 and target not in ("brackets", "json"):
+def _check_options(source: str | None, target: str, search: _Search) -> None:
+    if search.k_best > 1 and target not in ("brackets", "json"):
         raise click.UsageError("--k-best needs --to brackets or --to json")
-    if posteriors and target not in ("json", "html"):
+    if search.posteriors and target not in ("json", "html"):
         raise click.UsageError("--posteriors needs --to json")
     if source not in TOKEN_SOURCES:
-        if given_tags:
+        if search.given_tags:
             raise click.UsageError("--given-tags needs --from tokens, conllu or lattice")
         return
-    context = click.get_current_context()
-    defaults = {option.name: option.default for option in context.command.params}
+    given = click.get_current_context().params
     for name in (*_WORD_OPTIONS, "analyzer") if source == "lattice" else _WORD_OPTIONS:
-        if context.params[name] not in (None, defaults[name]):
-            option = name.replace("_", "-")
-            raise click.UsageError(f"--{option} does nothing with --from {source}; leave it out")
+        if given[name] != getattr(Options, name):
+            flag = name.replace("_", "-")
+            raise click.UsageError(f"--{flag} does nothing with --from {source}; leave it out")

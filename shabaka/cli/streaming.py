@@ -14,12 +14,12 @@ import click
 from shabaka.cli import common
 from shabaka.corpus.items import size
 from shabaka.corpus.jobs import Job, Numbering, Output
-from shabaka.corpus.local import run_locally
 from shabaka.corpus.parallel import default_threads
 from shabaka.corpus.paths import find_inputs, text_files, work_path
 from shabaka.corpus.progress import Progress
 from shabaka.corpus.reading import Reader
 from shabaka.corpus.records import Fields
+from shabaka.corpus.workers import run_locally
 from shabaka.options import Split
 from shabaka.pictures import PAGE_END, page_start
 from shabaka.pipeline import Parser, load

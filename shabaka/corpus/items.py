@@ -1,6 +1,7 @@
 """What a corpus is read into: raw text that a worker will split, or sentences."""
 
 from collections.abc import Iterator, Sequence
+from operator import methodcaller
 from typing import NamedTuple
 
 from shabaka.lattice.analysis import Analysis
@@ -68,8 +69,5 @@ class Passage(NamedTuple):
 
 
 Item = Input | Passage
-
-
-def size(item: Item) -> int:
-    """The work that an item is, in characters of raw text."""
-    return item.size()
+# The work that an item is, in characters of raw text.
+size = methodcaller("size")

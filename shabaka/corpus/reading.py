@@ -123,15 +123,12 @@ class Reader:
             yield Input(document, sentence)
 
     def _conll(self, path: str, document: Document) -> Iterator[Input]:
-        for sentence in read_conll(path, self.encoding, self.parser.script):
-            yield Input(document, sentence)
+        return map(partial(Input, document), read_conll(path, self.encoding, self.parser.script))
 
     def _lattices(self, path: str, document: Document) -> Iterator[Input]:
         lines = numbered_lines(path, self.encoding)
-        for sentence, lattice in read_lattices(
-            lines, file_name(path), self.parser.script, self.warn
-        ):
-            yield Input(document, sentence, lattice=lattice)
+        found = read_lattices(lines, file_name(path), self.parser.script, self.warn)
+        return (Input(document, sentence, lattice=lattice) for sentence, lattice in found)
 
     def _madamira(self, path: str, document: Document) -> Iterator[Input]:
         _, normalization = self.parser.parts.require_segmenter()

@@ -1,4 +1,7 @@
-"""Worker processes, each a fresh interpreter that takes chunks on its standard input.
+"""A stream of items on this machine's cores.
+
+Threads cannot share the parser's time in Python. So a short stream is parsed on threads, and in a
+long one each thread hands its chunks to a worker: a fresh interpreter with pipes of its own.
 
 The pools of `concurrent.futures` and loky outlive a parent that is killed, and wait for ever if a
 worker dies while it answers, since all share one pipe. The former needs a main guard too.
@@ -8,17 +11,62 @@ import os
 import pickle
 import subprocess
 import sys
+import time
 import warnings
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, suppress
 from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any, Generic
 
-from shabaka.corpus.chunks import Item, Outcome, Result, Work, run_chunk
-from shabaka.corpus.parallel import tune_process
+from shabaka.corpus.chunks import SETTINGS, Item, Outcome, Result, Work, chunked, run_chunk
+from shabaka.corpus.parallel import ordered_map, tune_process
 
 _PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; import shabaka.corpus.workers as w; w.serve()"
 _Process = subprocess.Popen[bytes]
+
+
+def run_locally(
+    function: Work[Item, Result],
+    items: Iterable[Item],
+    size: Callable[[Item], int],
+    threads: int,
+    *,
+    may_send: bool = True,
+    is_ready: Callable[[], bool] = lambda: True,
+) -> Generator[list[Result], None, None]:
+    """Lazily give the results of `function`, in order and a chunk at a time.
+
+    `may_send` says that it works the same after pickling. While the next item is not
+    `is_ready`, nothing is held back for it.
+    """
+    workers, total, start = Workers(function), 0, time.monotonic()
+
+    def is_full(filled: int) -> bool:
+        # The first chunks are small, so that a short input is shared among the threads too.
+        is_large = filled >= min(total // (2 * threads), SETTINGS.chunk_size)
+        return is_large or time.monotonic() - start > SETTINGS.chunk_seconds or not is_ready()
+
+    def chunks() -> Iterator[list[Item]]:
+        nonlocal total, start
+        may_hire = may_send and threads > 1
+        for chunk, filled in chunked(items, size, is_full):
+            # The chunks before this one are the evidence that there is more to share.
+            if may_hire and total >= SETTINGS.size_for_workers and is_ready():
+                workers.start(threads - (threads <= SETTINGS.most_threads_with_parent))
+                may_hire = False
+            yield chunk
+            total, start = total + filled, time.monotonic()
+
+    def has_room(pending: int) -> bool:
+        return pending <= threads * SETTINGS.chunks_ahead and is_ready()
+
+    outcomes = ordered_map(workers.run, chunks(), threads, has_room)
+    with closing(workers), closing(outcomes):
+        for results, error in outcomes:
+            yield results
+            if error:
+                raise error
 
 
 class Workers(Generic[Item, Result]):

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from shabaka.interop import optional
+from shabaka.interop.structures import optional
 from shabaka.treebank.conll import format_pairs
 from shabaka.treebank.sentence import Sentence, Token
 from shabaka.treebank.tree import TOP, Tree

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from shabaka.interop import optional
 from shabaka.treebank.conll import format_pairs
 from shabaka.treebank.sentence import Sentence
 from shabaka.treebank.tree import Tree
@@ -12,6 +13,17 @@ from shabaka.treebank.tree import Tree
 if TYPE_CHECKING:
     import networkx
     import nltk
+
+
+def optional(library: str) -> ModuleType:
+    """Import a library that the extra of the same name installs."""
+    try:
+        return import_module(library)
+    except ModuleNotFoundError as error:
+        if error.name != library:
+            raise
+        message = f"this needs {library}, which is optional; run `pip install {library}`"
+        raise ModuleNotFoundError(message, name=library) from None
 
 
 def to_networkx(sentence: Sentence) -> networkx.DiGraph[int]:
