@@ -66,6 +66,16 @@ static inline lanes powers_of_two(lanes x) {
     return (lanes)((__builtin_convertvector(bounded, int_lanes) + 127) << 23);
 }
 
+// e ** x for x <= 0, to a float's precision: a power of two times the series of what is left.
+static inline lanes exponentials(lanes x) {
+    x = maximum(x, splat(-100));
+    lanes whole = __builtin_convertvector(
+        __builtin_convertvector(x * 1.44269504f - 0.5f, int_lanes), lanes);
+    lanes rest = x - whole * 0.693359375f + whole * 2.12194440e-4f, sum = splat(1);
+    for (int k = 7; k > 0; k--) sum = 1.0f + rest * (1.0f / k) * sum;
+    return sum * powers_of_two(whole);
+}
+
 // floor(log2(x)) for positive x.
 static inline lanes exponents_of(lanes x) {
     return __builtin_convertvector(((int_lanes)x >> 23) - 127, lanes);

@@ -15,6 +15,7 @@ cdef extern from "lanes.h" nogil:
     float largest_of(lanes a)
     float first_of(lanes a)
     lanes powers_of_two(lanes x)
+    lanes exponentials(lanes x)
     lanes exponents_of(lanes x)
     unsigned flush_subnormals()
     void restore_subnormals(unsigned mode)

@@ -37,6 +37,7 @@ cdef inline bint worse(const Derivation& one, const Derivation& other) noexcept 
 cdef cppclass BestTrees:
     vector[Derivation] derivations, heap
     vector[int] firsts, counts
+    int k
 
     inline int consider(
         const Forest* forest, const double* scores, int e, int left, int right
@@ -51,6 +52,10 @@ cdef cppclass BestTrees:
             score += this.derivations[this.firsts[edge.left] + left].score
         if edge.right != NO_CHILD:
             score += this.derivations[this.firsts[edge.right] + right].score
+        if this.k == 1 and not this.heap.empty():
+            if score > this.heap[0].score:
+                this.heap[0] = Derivation(score, e, left, right)
+            return 0
         this.heap.push_back(Derivation(score, e, left, right))
         push_heap(this.heap.begin(), this.heap.end(), worse)
         return 0
@@ -60,6 +65,7 @@ cdef cppclass BestTrees:
     ) except -1 nogil:
         cdef int i, e
         cdef Derivation best
+        this.k = k
         this.derivations.clear()
         this.firsts.resize(forest.size)
         this.counts.assign(forest.size, 0)

@@ -12,10 +12,10 @@ from libc.math cimport INFINITY, M_LN2, log
 from libc.string cimport memset
 
 from shabaka.parser_ext.checks cimport check, check_range
-from shabaka.parser_ext.em.forest cimport LEXICAL, NO_CHILD, Edge, Item, Leaf
+from shabaka.parser_ext.em.forest cimport LEXICAL, NO_CHILD
 from shabaka.parser_ext.em.inside_outside cimport LEAST_ITEM, check_rules
 from shabaka.parser_ext.lanes cimport (
-    DEAD, LANE_COUNT, bits_above, clear, exponents_of, first_of, lanes, lowest_bit, maximum,
+    DEAD, MOST_CLASSES, bits_above, clear, exponents_of, first_of, lowest_bit, maximum,
     power_of_two, powers_of_two, reserve, splat, vectors_for, where_above,
 )
 
@@ -24,11 +24,11 @@ from numpy import asarray
 from shabaka.parser_ext.chart.rules import arrange
 
 cdef enum:
-    # Groups of rules, as rules.py arranges them. Three more follow for each tag.
-    TWO_PHRASES = 0
-    UNARY_OVER_PHRASE = 1
-    UNARY_OVER_TAG = 2
-    TAG_GROUPS = 3
+    # Groups of rules, as rules.py arranges them. Three more follow for each tag, and then the
+    # rules over two phrases, in a group for each parent.
+    UNARY_OVER_PHRASE = 0
+    UNARY_OVER_TAG = 1
+    TAG_GROUPS = 2
     PHRASE_THEN_TAG = 0
     TAG_THEN_TAG = 1
     TAG_THEN_PHRASE = 2
@@ -173,8 +173,11 @@ cdef class Chart:
         for slot in range(self.grammar.first_tag, slots):
             block[slot] *= factor
         self.find_splits(top)
-        self.sum_pairs(top)
-        apply_binary(<Upward*>NULL, self)
+        if self.split_count:
+            self.sum_pairs(top)
+            apply_binary(<Upward*>NULL, self)
+        elif self.width > self.widest_arc:
+            return 0
         apply_unary(<Upward*>NULL, self)
         for slot in range(slots):
             largest = maximum(largest, block[slot])
@@ -263,7 +266,8 @@ cdef class Chart:
                     self.find_splits(self.exponents(width, self.start)[0])
                     if width > WIDEST_KEPT_SUMS:
                         self.sum_pairs(self.exponents(width, self.start)[0])
-                    apply_binary(<Downward*>NULL, self)
+                    if self.split_count:
+                        apply_binary(<Downward*>NULL, self)
                     if width <= self.widest_arc:
                         self.offer_leaves(arcs)
                     self.make_items()
@@ -284,12 +288,12 @@ cdef class Chart:
         cdef int* opened = self.opened.data()
         cdef int slot, count = 0
         for slot in range(self.diagonals[self.width].slots):
-            if bits_above(mass[slot], splat(0)) and is_upper[slot] == upper:
-                opened[count] = slot
-                count += 1
-                self.gains[slot] = mass[slot] / maximum(
-                    splat(threshold) * self.block[slot], splat(1e-36)
-                )
+            opened[count] = slot  # Without a branch, which would often be mispredicted.
+            count += (bits_above(mass[slot], splat(0)) != 0) & (is_upper[slot] == upper)
+        for slot in opened[:count]:
+            self.gains[slot] = mass[slot] / maximum(
+                splat(threshold) * self.block[slot], splat(1e-36)
+            )
         self.open_count = count
         return count > 0
 
@@ -506,10 +510,33 @@ cdef inline int apply_group(
         if Direction is Upward:
             block[rules[r].parent] += scores
         elif bits_above(scores * gains[rules[r].parent], splat(1)):
-            if group == TWO_PHRASES:
-                offer_splits(chart, r)
-            else:
-                chart.offer(r, split, scores)
+            chart.offer(r, split, scores)
+    return 0
+
+
+cdef inline int apply_pairs(Direction* direction, Chart chart) except -1 nogil:
+    """Apply the rules over two phrases. Downward, only those of the open parents."""
+    cdef const ChartRule* rules = chart.grammar.rules.data()
+    cdef const int* starts = chart.grammar.group_starts.data() + TAG_GROUPS + 3 * chart.grammar.tags
+    cdef const lanes* sums = chart.pair_sums
+    cdef lanes total, least, factor
+    cdef int r, parent
+    if Direction is Upward:
+        for parent in range(chart.grammar.first_tag):
+            total = splat(0)
+            for r in range(starts[parent], starts[parent + 1]):
+                total += splat(rules[r].probability) * sums[rules[r].operand]
+            chart.block[parent] = total
+    else:
+        factor = chart.exponents(chart.width, chart.start)[0]
+        factor = powers_of_two(sums[chart.grammar.pair_rights.size()] - factor)
+        for parent in chart.opened.data()[:chart.open_count]:
+            if parent >= chart.grammar.first_tag:
+                break
+            least = splat(1) / (factor * chart.gains[parent])
+            for r in range(starts[parent], starts[parent + 1]):
+                if bits_above(splat(rules[r].probability) * sums[rules[r].operand], least):
+                    offer_splits(chart, r)
     return 0
 
 
@@ -540,14 +567,7 @@ cdef int apply_unary(Direction* direction, Chart chart) except -1 nogil:
 cdef int apply_binary(Direction* direction, Chart chart) except -1 nogil:
     cdef const Split* split
     cdef int k, width = chart.width
-    cdef lanes factor = splat(1)
-    if Direction is Downward:
-        factor = powers_of_two(
-            chart.pair_sums[chart.grammar.pair_rights.size()]
-            - chart.exponents(width, chart.start)[0]
-        )
-    if chart.split_count:
-        apply_group(direction, chart, TWO_PHRASES, 0, chart.pair_sums, factor)
+    apply_pairs(direction, chart)
     for k in range(chart.split_count):
         split = &chart.splits[k]
         if width - split.width <= chart.widest_arc:
@@ -564,12 +584,14 @@ cdef inline int apply_tags(
     cdef const lanes* left = children.left
     cdef const lanes* right = children.right
     cdef lanes factor, factors = factors_of(children)
-    cdef int tag, group, split = children.width, first = chart.grammar.first_tag
+    cdef int tag, group, split = children.width, first = chart.grammar.first_tag, count = 0
+    cdef int present[MOST_CLASSES]
+    cdef const lanes* scores = right + 2 * first if on_right else left + first
     for tag in range(chart.grammar.tags):
-        group = TAG_GROUPS + 3 * tag
-        factor = (right[2 * (first + tag)] if on_right else left[first + tag]) * factors
-        if not bits_above(factor, splat(0)):
-            continue
+        present[count] = tag
+        count += bits_above(scores[tag << on_right] * factors, splat(0)) != 0
+    for tag in present[:count]:
+        group, factor = TAG_GROUPS + 3 * tag, scores[tag << on_right] * factors
         if not on_right:
             apply_group(direction, chart, group + TAG_THEN_PHRASE, split, right, factor)
             continue

@@ -153,7 +153,7 @@ cdef class SubstateScorer:
         for k in range(MOST_FEATURES):
             if terminal.features[k] >= 0:
                 rows[count] = self.feature_rows[terminal.features[k], tag]
-                count += 1
+                count += rows[count] >= 0  # Without a branch, the cache misses overlap.
         softmax_ratios(
             rows,
             count,

@@ -59,13 +59,15 @@ def arrange(
     left_tag, right_tag = left - tag_slot, right - tag_slot
     group = np.select(
         [right == NO_CHILD, right_tag >= 0, left_tag >= 0],
-        [1 + (left_tag >= 0), 3 + 3 * right_tag + (left_tag >= 0), 5 + 3 * left_tag],
+        [left_tag >= 0, 2 + 3 * right_tag + (left_tag >= 0), 4 + 3 * left_tag],
+        2 + 3 * tags + parent,
     )
+    has_pair = group >= 2 + 3 * tags
     slots = len(slot_symbols)
-    pairs, pair_of = np.unique((left * slots + right)[group == 0], return_inverse=True)
+    pairs, pair_of = np.unique((left * slots + right)[has_pair], return_inverse=True)
     # Right children lie two vectors apart.
     operand = np.where((left_tag >= 0) & (right != NO_CHILD) & (right_tag < 0), 2 * right, left)
-    operand[group == 0] = pair_of
+    operand[has_pair] = pair_of
     order = np.lexsort((parent, right, left, group))
     return ChartRules(
         slot_symbols.astype(np.int32),
@@ -75,6 +77,6 @@ def arrange(
         int(upper_slots[0]),
         np.column_stack([parent, operand, left, right, number])[order].astype(np.int32),
         np.append(probabilities[kept], np.ones(len(layered)))[order].astype(np.float32),
-        np.searchsorted(group[order], np.arange(4 + 3 * tags)).astype(np.int32),
+        np.searchsorted(group[order], np.arange(3 + 3 * tags + tag_slot)).astype(np.int32),
         np.column_stack(np.divmod(pairs, slots)).astype(np.int32),
     )
