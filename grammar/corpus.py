@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shabaka.grammar.backbone import NO_CHILD, Backbone
-from shabaka.grammar.preparation import Preparation
-from shabaka.grammar.word_features import hinted
+from shabaka.grammar.preparation import Preparation, hinted
 from shabaka.parser_ext import em as kernels
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.tree import TOP, Tree

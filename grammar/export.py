@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from shabaka.grammar.backbone import NO_CHILD
 from shabaka.grammar.latent import LatentGrammar
+from shabaka.grammar.preparation import HINT_MARK
 from shabaka.grammar.product import Grammar
 from shabaka.grammar.substate_table import SubstateTable
-from shabaka.grammar.word_features import HINT_MARK
 
 _LEAST_PROBABILITY = 1e-10
 _LISTED = 5

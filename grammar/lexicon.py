@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import struct
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,16 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shabaka.grammar.corpus import Corpus
+from shabaka.grammar.preparation import HINT_MARK
 from shabaka.grammar.settings import Guesser, TrainingSettings
 from shabaka.grammar.substate_table import aligned, aligned_zeros, padded
-from shabaka.grammar.word_features import HINT_MARK, word_features
+from shabaka.lattice.affixes import AFFIXES
 from shabaka.parser_ext import chart, em
 from shabaka.storage.section import Section, pack_strings, require
+from shabaka.treebank.arabic import is_arabic, normalize_alif, strip_diacritics
 
 Floats = NDArray[np.float32]
-
-_TERMINAL = struct.Struct(f"{1 + chart.MAX_FEATURES}i")
-_NO_FEATURES = [-1] * chart.MAX_FEATURES
 
 
 class Vocabulary:
@@ -38,18 +36,14 @@ class Vocabulary:
         # By word, the commonest tag first.
         self.by_word = np.lexsort((-counts, entry_words))
         self.word_starts = np.searchsorted(entry_words[self.by_word], np.arange(len(words) + 1))
-        self._usual_tags: list[int] = tags[self.by_word[self.word_starts[:-1]]].tolist()
+        usual = zip(words, tags[self.by_word[self.word_starts[:-1]]].tolist(), strict=True)
+        self._usual_tags = {word: tag for word, tag in usual if HINT_MARK not in word}
+        self.has_hints = HINT_MARK in words[0]
 
-    @property
-    def has_hints(self) -> bool:
-        return HINT_MARK in self.words[0]
-
-    def usual_tag(self, key: str) -> int | None:
-        number = self.numbers.get(key)
-        return None if number is None else self._usual_tags[number]
-
-    def features(self, key: str) -> list[str]:
-        return word_features(key, self.usual_tag)
+    def features(self, word: str) -> list[str]:
+        key, _, hint = word.partition(HINT_MARK)
+        arabic = normalize_alif(strip_diacritics(key)) if is_arabic(key) else ""
+        return chart.word_features(key, hint, arabic, AFFIXES, self._usual_tags)
 
     def common_letters(self) -> set[str]:
         """The letters that tell the treebank's script, from a sample of its words."""
@@ -80,13 +74,6 @@ class Lexicon:
         totals: NDArray[np.int32] = self.feature_rows.max(axis=0) + 1
         return totals
 
-    def terminal(self, key: str) -> bytes:
-        """A word as the kernels read it."""
-        word = self.vocabulary.numbers.get(key, -1)
-        numbers = map(self.features.get, self.vocabulary.features(key))
-        known = [number for number in numbers if number is not None]
-        return _TERMINAL.pack(word, *known, *_NO_FEATURES[len(known) :])
-
     def scorer(self, first_tag: int) -> chart.TagScorer:
         vocabulary = self.vocabulary
         entries = vocabulary.entries.copy()
@@ -116,6 +103,7 @@ class Lexicon:
     def from_section(cls, section: Section, tags: int) -> Lexicon:
         words, features = section.strings("words"), section.strings("features")
         entries = section.array("entries", np.int32, (None, 3))
+        require(words, "there are no words")
         require(
             (entries >= [0, 0, 1]).all() and (entries[:, :2] < [tags, len(words)]).all(),
             "wrong entry",

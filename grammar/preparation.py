@@ -11,7 +11,13 @@ from shabaka.treebank.forms import model_key
 from shabaka.treebank.tags import EMPTY_TAG, reduce_tag, split_label
 from shabaka.treebank.tree import Tree
 
+HINT_MARK = "\t"
 _HAMZA_SEATS = str.maketrans("ؤئ", "ءء")
+
+
+def hinted(key: str, hint: str) -> str:
+    """A word of the lexicon: a key, with what the segmenter predicted for it in context."""
+    return f"{key}{HINT_MARK}{hint}" if hint else key
 
 
 @dataclass(frozen=True)

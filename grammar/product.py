@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from shabaka.grammar.backbone import NO_CHILD, Backbone
 from shabaka.grammar.latent import LatentGrammar, pack_grammars, unpack_grammars
 from shabaka.grammar.lexicon import Lexicon
-from shabaka.grammar.preparation import Preparation
-from shabaka.grammar.word_features import hinted
+from shabaka.grammar.preparation import Preparation, hinted
 from shabaka.parser_ext import chart
 from shabaka.storage.section import Section, require
 
@@ -43,10 +42,10 @@ class Grammar:
 
     def terminal(self, form: str, hint: str) -> bytes:
         """A token as the kernels read it."""
-        key = self.preparation.key(form)
-        return self.lexicon.terminal(
-            hinted(key, hint) if self.lexicon.vocabulary.has_hints else key
-        )
+        vocabulary = self.lexicon.vocabulary
+        word = hinted(self.preparation.key(form), hint if vocabulary.has_hints else "")
+        number = vocabulary.numbers.get(word, -1)
+        return chart.pack_terminal(number, vocabulary.features(word), self.lexicon.features)
 
     def coarse(self, rare_share: float) -> chart.CoarseGrammar:
         """The unsplit grammar, less its rarest binary rules, up to a share of all rules' uses."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from shabaka.parser_ext import lexicon as attributes
-from shabaka.treebank.arabic import is_arabic, normalize_alif, strip_diacritics
 
 ARTICLE = "ال"
 
@@ -54,20 +53,3 @@ def template(stem: str) -> str:
     True
     """
     return AFFIXES.template(stem.encode("utf-8", "replace")).decode()
-
-
-def describe(form: str) -> list[str]:
-    """Features of one token, known or not, as `name=value`; none if it is not Arabic."""
-    if not is_arabic(form):
-        return []
-    article, prefix, stem, suffix = shape(normalize_alif(strip_diacritics(form)))
-    state = "definite" if article else "bare"
-    pattern = template(stem)
-    return [
-        f"article={state}",
-        f"prefix={state}:{prefix}",
-        f"suffix={state}:{suffix}",
-        f"affixes={state}:{prefix[:1]}:{suffix}",
-        f"template={pattern}",
-        f"pattern={state}:{pattern}:{suffix}",
-    ]

@@ -4,7 +4,6 @@ import unicodedata
 
 import pytest
 
-from shabaka.lattice.affixes import describe
 from shabaka.lattice.builtin import apply_rules
 from shabaka.lattice.lattice import words_on_path
 from shabaka.lattice.segmenter import Segmenter
@@ -85,13 +84,6 @@ def test_rules_undo_spelling_changes(word, tokens):
 
 def test_future_particle_needs_an_imperfect_verb():
     assert [analysis.forms for analysis in apply_rules("سفر")] == [("سفر",)]
-
-
-def test_describe_gives_like_words_like_features():
-    assert describe("المشروبات") == describe("المَعْرُوضَات") != describe("مشروبات")
-    assert "template=م__و_" in describe("مشروب")
-    assert describe("أحرف") == describe("احرف")
-    assert describe("word") == []
 
 
 @pytest.mark.parametrize("line", TREEBANK)

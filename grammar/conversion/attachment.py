@@ -6,9 +6,10 @@ of them: `SLOTS * child + HEAD`, and so on. A plan speaks only of slots and shap
 worked out once for all phrases that look alike.
 """
 
-from functools import lru_cache
+import tomllib
+from functools import cache, lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from shabaka.grammar.conversion.catib import (
     CACHE_SIZE,
@@ -26,7 +27,6 @@ from shabaka.grammar.conversion.catib import (
     TPC,
     VERBS,
 )
-from shabaka.grammar.conversion.head_rules import find_head, head_rules
 from shabaka.grammar.conversion.shapes import (
     COUNTED_TAGS,
     FUNCTION_RELATIONS,
@@ -35,6 +35,7 @@ from shabaka.grammar.conversion.shapes import (
     Subject,
     handle,
 )
+from shabaka.storage.files import data_file
 from shabaka.treebank.tags import split_label
 
 HEAD, END, SUBJECT = range(3)
@@ -102,7 +103,29 @@ def _read_label(label: str) -> tuple[str, str]:
     """The category, and the function tag that counts."""
     category, functions = split_label(label)
     function = next((tag for tag in FUNCTION_RELATIONS if tag in functions), "")
-    return head_rules().aliases.get(category, category), function
+    return _tables()["aliases"].get(category, category), function
+
+
+@cache
+def _tables() -> dict[str, Any]:
+    tables = tomllib.loads(data_file("head_rules.toml").read_text("utf-8"))
+    for steps in tables["heads"].values():
+        steps[:] = (frozenset(step.split()) for step in steps)
+    return tables
+
+
+def _find_head(category: str, children: tuple[Shape, ...], candidates: list[int]) -> int:
+    """Which of the candidates, given by their place among the children, heads the phrase."""
+    names = [f"-{child.function}" if child.function else child.category for child in children]
+    for step in _tables()["heads"].get(category, ()):
+        for index in candidates:
+            if names[index] in step:
+                return index
+    return min(candidates, key=lambda index: _weakness(children[index]))
+
+
+def _weakness(child: Shape) -> tuple[bool, ...]:
+    return child.category == "PUNC", child.category in ("CC", "PRT", "PRN"), bool(child.function)
 
 
 def _marks(children: tuple[Shape, ...], members: list[int]) -> list[int]:
@@ -154,7 +177,7 @@ class _Conjunct:
         members = [index for index in members if index not in calls and index != caller]
         self.children, self.members = children, members
         bare_subject = self._bare_subject() if category == "S" else None
-        self.head = find_head(category, children, [i for i in members if i != bare_subject])
+        self.head = _find_head(category, children, [i for i in members if i != bare_subject])
         self.word = children[self.head]
         self.end = SLOTS * self.head + END
         self.subject: Subject = self.word.subject

@@ -1,19 +1,18 @@
 """PATB constituents to CATiB dependencies."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from shabaka.grammar.conversion.attachment import SLOTS, plan
+from shabaka.grammar.conversion.attachment import plan
 from shabaka.grammar.conversion.catib import FLAT, RESTORED_HOSTS, respell_hosts
 from shabaka.grammar.conversion.nodes import with_tokens
-from shabaka.grammar.conversion.shapes import Handle, empty_shape, handle, read_leaf
+from shabaka.grammar.conversion.shapes import empty_element, read_leaf
+from shabaka.parser_ext.chart import follow_plans
 from shabaka.treebank.arabic import strip_diacritics
 from shabaka.treebank.errors import InputError, located
 from shabaka.treebank.sentence import Role, Sentence, Token
 from shabaka.treebank.tags import EMPTY_TAG
 from shabaka.treebank.tree import TOP, Outline, Tree
-
-_MISMATCH = "the tree's leaves are not the sentence's tokens; give one leaf for each token"
 
 
 class Dependencies(NamedTuple):
@@ -27,54 +26,27 @@ class Dependencies(NamedTuple):
 
 
 def apply_head_rules(
-    outline: Outline,
-    forms: list[str],
-    roles: Sequence[Role],
-    *,
-    single_root: bool = False,
-    leaves: Iterable[str | None] = (),
+    outline: Outline, forms: list[str], roles: Sequence[Role], *, single_root: bool = False
 ) -> Dependencies:
-    """The dependencies that a tree over the tokens gives. One with empty elements needs `leaves`.
+    """The dependencies that a tree over the tokens gives. An empty element is (its form, -1).
 
     Each child of TOP is a root, unless `single_root` joins them as the parts of a clause.
     """
     top, roots = outline[-1]
-    if top == TOP and roots:
+    if top == TOP and roots > 0:
         outline = outline[:-1] + [("S", roots)] * (single_root and roots > 1)
-    leaves = iter(leaves)
     forms = forms.copy()
     if strip_diacritics(text := " ".join(forms)) != text:
         forms = list(map(strip_diacritics, forms))
+    labels = [label for label, size in outline if not size]
+    if len(labels) != len(forms):
+        raise InputError(
+            "the tree's leaves are not the sentence's tokens; give one leaf for each token"
+        )
+    leaves = list(map(read_leaf, labels, forms))
     heads, relations = [0] * len(forms), [FLAT] * len(forms)
-    tags: list[str] = []
-    labels: list[str] = []
-    # The finished constituents, and the tokens that each offers.
-    handles: list[Handle] = []
-    slots: list[int] = []
-    for label, size in outline:
-        if size:
-            first = len(handles) - size
-            phrase, arcs, head, end, subject = plan(label, *handles[first:])
-            handles[first:] = (phrase,)
-            base = SLOTS * first
-            for dependent, governor, relation in arcs:
-                token = slots[base + dependent]
-                heads[token], relations[token] = slots[base + governor] + 1, relation
-            slots[base:] = slots[base + head], slots[base + end], slots[base + subject]
-            continue
-        token = len(tags)
-        slots += (token, token, token)
-        if (written := next(leaves, "")) is None or label == EMPTY_TAG:
-            handles.append(handle(empty_shape(written)))
-        elif token < len(forms):
-            leaf = read_leaf(label, forms[token])
-            handles.append(leaf.handle)
-            tags.append(leaf.shape.catib)
-            labels.append(label)
-        else:
-            raise InputError(_MISMATCH)
-    if len(tags) < len(forms):
-        raise InputError(_MISMATCH)
+    follow_plans(outline, [leaf.handle for leaf in leaves], plan, empty_element, heads, relations)
+    tags = [leaf.shape.catib for leaf in leaves]
     respell_hosts(forms, tags, roles, RESTORED_HOSTS)
     return Dependencies(heads, relations, tags, forms, labels)
 
@@ -82,8 +54,13 @@ def apply_head_rules(
 def tree_arcs(tree: Tree, tokens: Sequence[Token], *, single_root: bool = False) -> Dependencies:
     """`apply_head_rules` for objects."""
     forms, roles = [token.form for token in tokens], [token.role for token in tokens]
-    outline, leaves = tree.outline()
-    return apply_head_rules(outline, forms, roles, single_root=single_root, leaves=leaves)
+    outline = [
+        (node.form or "", -1)
+        if not node.children and (node.form is None or node.label == EMPTY_TAG)
+        else (node.label, len(node.children))
+        for node in tree.postorder()
+    ]
+    return apply_head_rules(outline, forms, roles, single_root=single_root)
 
 
 def brackets_to_catib(sentence: Sentence, *, single_root: bool = False) -> Sentence:

@@ -111,8 +111,8 @@ class Leaf(NamedTuple):
     features: dict[str, str]
 
 
-def empty_shape(form: str | None) -> Shape:
-    return Shape(EMPTY_TAG, subject="trace" if form and form.startswith("*T*") else "dropped")
+def empty_element(form: str) -> Handle:
+    return handle(Shape(EMPTY_TAG, subject="trace" if form.startswith("*T*") else "dropped"))
 
 
 def read_leaf(label: str, form: str) -> Leaf:

@@ -7,5 +7,7 @@ prefer_vector_builds(__path__)
 
 from shabaka.parser_ext.chart.coarse import *
 from shabaka.parser_ext.chart.emissions import *
+from shabaka.parser_ext.chart.plans import *
 from shabaka.parser_ext.chart.search import *
+from shabaka.parser_ext.chart.words import *
 from shabaka.parser_ext.em.inside_outside import RuleTable as RuleTable

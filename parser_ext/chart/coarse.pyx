@@ -40,6 +40,9 @@ cdef enum:
     MOST_EDGES = 6000000
     NO_BLOCK = -1
 
+cdef enum Direction:
+    UPWARD, DOWNWARD
+
 
 @cython.final
 cdef class CoarseGrammar:
@@ -175,10 +178,10 @@ cdef class Chart:
         self.find_splits(top)
         if self.split_count:
             self.sum_pairs(top)
-            apply_binary(<Upward*>NULL, self)
+            apply_binary(UPWARD, self)
         elif self.width > self.widest_arc:
             return 0
-        apply_unary(<Upward*>NULL, self)
+        apply_unary(UPWARD, self)
         for slot in range(slots):
             largest = maximum(largest, block[slot])
         shift = exponents_of(largest)
@@ -260,14 +263,14 @@ cdef class Chart:
                 if not self.take(width, block):
                     continue
                 if self.open_slots(True, threshold):
-                    apply_unary(<Downward*>NULL, self)
+                    apply_unary(DOWNWARD, self)
                     self.make_items()
                 if self.open_slots(False, threshold):
                     self.find_splits(self.exponents(width, self.start)[0])
                     if width > WIDEST_KEPT_SUMS:
                         self.sum_pairs(self.exponents(width, self.start)[0])
                     if self.split_count:
-                        apply_binary(<Downward*>NULL, self)
+                        apply_binary(DOWNWARD, self)
                     if width <= self.widest_arc:
                         self.offer_leaves(arcs)
                     self.make_items()
@@ -431,46 +434,35 @@ cdef int open_blocks(Chart chart) except -1 nogil:
     return vectors
 
 
-cdef size_t place_lines(Chart chart, lanes* base) noexcept nogil:
-    """Place the copies of right children and the exponents, and return their vectors."""
-    cdef size_t used = 0
+cdef (size_t, size_t) place(Chart chart, lanes* lines, lanes* sums) noexcept nogil:
+    """Place the copies of right children, the exponents and the sums of pairs, and return the
+    vectors that they take of `lines` and `sums`. Wide cells share the first sums."""
+    cdef size_t pairs = chart.grammar.pair_rights.size() + 1, used_lines = 0, used_sums = pairs
     cdef int width, k, count
-    cdef Diagonal* diagonal
+    cdef Block* blocks
     for width in range(1, chart.last_node + 1):
-        diagonal, count = &chart.diagonals[width], chart.blocks(width)
+        blocks, count = chart.diagonals[width].blocks, chart.blocks(width)
         for k in range(count):
-            if max(diagonal.blocks[k].first, diagonal.blocks[min(k + 1, count - 1)].first) >= 0:
-                diagonal.blocks[k].right = base + used
-                used += 2 * (diagonal.slots - chart.grammar.first_right)
+            if max(blocks[k].first, blocks[min(k + 1, count - 1)].first) >= 0:
+                blocks[k].right = lines + used_lines
+                used_lines += 2 * (chart.diagonals[width].slots - chart.grammar.first_right)
+            blocks[k].pair_sums = sums
+            if width <= WIDEST_KEPT_SUMS and blocks[k].first != NO_BLOCK:
+                blocks[k].pair_sums += used_sums
+                used_sums += pairs
     for width in range(1, chart.last_node + 1):
-        chart.diagonals[width].exponents = <float*>(base + used)
-        used += chart.blocks(width) + 1
-    return used
-
-
-cdef size_t place_sums(Chart chart, lanes* base) noexcept nogil:
-    """Place the sums of pairs, and return their vectors. Wide cells share the first."""
-    cdef size_t sums = chart.grammar.pair_rights.size() + 1, used = sums
-    cdef int width, k
-    cdef Block* block
-    for width in range(1, chart.last_node + 1):
-        for k in range(chart.blocks(width)):
-            block = chart.diagonals[width].blocks + k
-            block.pair_sums = base
-            if width <= WIDEST_KEPT_SUMS and block.first != NO_BLOCK:
-                block.pair_sums += used
-                used += sums
-    return used
+        chart.diagonals[width].exponents = <float*>(lines + used_lines)
+        used_lines += chart.blocks(width) + 1
+    return used_lines, used_sums
 
 
 cdef int lay_out(Chart chart) except -1 nogil:
-    cdef size_t vectors = open_blocks(chart)
-    cdef size_t lines = place_lines(chart, NULL), sums = place_sums(chart, NULL)
+    cdef size_t lines, sums, vectors = open_blocks(chart)
     cdef int width, k
+    lines, sums = place(chart, NULL, NULL)
     chart.inside = reserve(chart.buffer, 2 * vectors + lines + sums + 2 * chart.grammar.slots)
     chart.mass = chart.inside + vectors
-    place_lines(chart, chart.mass + vectors)
-    place_sums(chart, chart.mass + vectors + lines)
+    place(chart, chart.mass + vectors, chart.mass + vectors + lines)
     memset(chart.inside, 0, (2 * vectors + lines) * sizeof(lanes))
     for width in range(1, chart.last_node + 1):
         for k in range(chart.blocks(width) + 1):
@@ -486,18 +478,8 @@ cdef int lay_out(Chart chart) except -1 nogil:
 
 # The walk over the rules of one block. Upward it adds their scores; downward it offers
 # the edges that score enough to the forest.
-cdef struct Upward:
-    char unused
-cdef struct Downward:
-    char unused
-
-ctypedef fused Direction:
-    Upward
-    Downward
-
-
 cdef inline int apply_group(
-    Direction* direction, Chart chart, int group, int split, const lanes* operands, lanes factor
+    Direction direction, Chart chart, int group, int split, const lanes* operands, lanes factor
 ) except -1 nogil:
     """Apply rules whose score is `factor` times one of `operands`."""
     cdef const ChartRule* rules = chart.grammar.rules.data()
@@ -507,21 +489,21 @@ cdef inline int apply_group(
     cdef int r
     for r in range(chart.grammar.group_starts[group], chart.grammar.group_starts[group + 1]):
         scores = splat(rules[r].probability) * factor * operands[rules[r].operand]
-        if Direction is Upward:
+        if direction == UPWARD:
             block[rules[r].parent] += scores
         elif bits_above(scores * gains[rules[r].parent], splat(1)):
             chart.offer(r, split, scores)
     return 0
 
 
-cdef inline int apply_pairs(Direction* direction, Chart chart) except -1 nogil:
+cdef inline int apply_pairs(Direction direction, Chart chart) except -1 nogil:
     """Apply the rules over two phrases. Downward, only those of the open parents."""
     cdef const ChartRule* rules = chart.grammar.rules.data()
     cdef const int* starts = chart.grammar.group_starts.data() + TAG_GROUPS + 3 * chart.grammar.tags
     cdef const lanes* sums = chart.pair_sums
     cdef lanes total, least, factor
     cdef int r, parent
-    if Direction is Upward:
+    if direction == UPWARD:
         for parent in range(chart.grammar.first_tag):
             total = splat(0)
             for r in range(starts[parent], starts[parent + 1]):
@@ -557,14 +539,14 @@ cdef int offer_splits(Chart chart, int r) except -1 nogil:
     return 0
 
 
-cdef int apply_unary(Direction* direction, Chart chart) except -1 nogil:
+cdef int apply_unary(Direction direction, Chart chart) except -1 nogil:
     apply_group(direction, chart, UNARY_OVER_PHRASE, chart.width, chart.block, splat(1))
     if chart.width <= chart.widest_arc:
         apply_group(direction, chart, UNARY_OVER_TAG, chart.width, chart.block, splat(1))
     return 0
 
 
-cdef int apply_binary(Direction* direction, Chart chart) except -1 nogil:
+cdef int apply_binary(Direction direction, Chart chart) except -1 nogil:
     cdef const Split* split
     cdef int k, width = chart.width
     apply_pairs(direction, chart)
@@ -578,7 +560,7 @@ cdef int apply_binary(Direction* direction, Chart chart) except -1 nogil:
 
 
 cdef inline int apply_tags(
-    Direction* direction, Chart chart, const Split* children, bint on_right
+    Direction direction, Chart chart, const Split* children, bint on_right
 ) except -1 nogil:
     """Apply the rules of each tag that the cells on one side of a split have."""
     cdef const lanes* left = children.left

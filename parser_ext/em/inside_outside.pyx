@@ -6,11 +6,10 @@ Its outside scores are scaled so that inside times outside is the posterior itse
 
 cimport cython
 from libc.math cimport INFINITY, M_LN2, log
-from libc.stdint cimport uint16_t
 from libc.string cimport memset
 
 from shabaka.parser_ext.checks cimport check, check_range, check_starts
-from shabaka.parser_ext.em.forest cimport IDENTITY, LEXICAL, NO_CHILD, Edge, Forest, Item
+from shabaka.parser_ext.em.forest cimport IDENTITY, LEXICAL, Item
 from shabaka.parser_ext.lanes cimport (
     DEAD, LANE_COUNT, MOST_CLASSES, MOST_VECTORS, add_scaled, clear, exponents_of, first_of, lanes,
     largest_of, maximum, power_of_two, powers_of_two, reserve, splat, sum_of, vectors_for,
@@ -208,6 +207,12 @@ cdef class InsideOutside:
             item = forest.items + i
             width = table.widths[item.symbol]
             scores = self.inside + self.places[i].offset
+            edge = forest.edges + item.first_edge
+            if item.edge_end == item.first_edge + 1 and edge.rule == IDENTITY:
+                # Common once a forest is pruned, and already to scale.
+                add_scaled(scores, self.inside + self.places[edge.left].offset, 1, width)
+                self.places[i].exponent = self.places[edge.left].exponent
+                continue
             exponent = DEAD // 2
             for e in range(item.first_edge, item.edge_end):
                 exponent = max(exponent, self.edge_exponent(forest, forest.edges + e))

@@ -3,9 +3,10 @@
 # A move's cost is the number of gold arcs that it puts out of reach. The gold tree must be
 # projective, and its heads are nodes of the state: the root follows the last token.
 
-from libc.stdint cimport int32_t, uint8_t
+from libc.stdint cimport uint8_t
 from libcpp.vector cimport vector
 
+from shabaka.parser_ext.checks cimport check_range
 from shabaka.parser_ext.transitions.state cimport B0, S0, State
 
 cpdef enum Move:
@@ -18,12 +19,12 @@ cdef enum:
 cdef cppclass ArcEager:
     vector[int] stack
     int front, root
-    const int32_t *gold
+    const int *gold
     vector[uint8_t] is_stacked, is_attached
     # Of each node's gold dependents, those in the buffer and those in the stack with no head.
     vector[int] buffered, waiting
 
-    inline int start(int count, const int32_t *gold) except -1 nogil:
+    inline int start(int count, const int *gold) except -1 nogil:
         cdef int node
         this.stack.assign(3, 0)  # so that the top three can always be read
         this.front, this.root, this.gold = 1, count + 1, gold
@@ -77,11 +78,11 @@ cdef cppclass EasyFirst:
     vector[int] before, after
     int root
     bint single_root
-    const int32_t *gold
+    const int *gold
     vector[uint8_t] is_attached
     vector[int] waiting  # each node's pending gold dependents
 
-    inline int start(int count, const int32_t *gold, bint single_root) except -1 nogil:
+    inline int start(int count, const int *gold, bint single_root) except -1 nogil:
         cdef int node
         this.root, this.gold, this.single_root = count + 1, gold, single_root
         this.before.assign(count + 2, 0)
@@ -128,7 +129,7 @@ cdef cppclass EasyFirst:
             node = this.after[node] if node else 0
 
 
-cdef inline int read_gold(vector[int32_t] &gold, const int32_t *heads, int count) except -1 nogil:
+cdef inline int read_gold(vector[int] &gold, const int *heads, int count) except -1 nogil:
     # Without heads, the oracles tell only which moves are possible.
     cdef int i
     gold.assign(count + 2, 0)
@@ -137,8 +138,5 @@ cdef inline int read_gold(vector[int32_t] &gold, const int32_t *heads, int count
     return 0
 
 
-cdef inline check_heads(const int32_t[::1] heads):
-    cdef Py_ssize_t i
-    for i in range(heads.shape[0]):
-        if not 0 <= heads[i] <= heads.shape[0]:
-            raise ValueError("a head is out of range")
+cdef inline check_heads(const int[::1] heads):
+    check_range(heads, 0, heads.shape[0] + 1, "a head is")

@@ -1,24 +1,23 @@
 """Gold trees made projective for the oracles, and the costs that the oracles give."""
 
-from libc.stdint cimport int32_t
 from libc.stdlib cimport abs
-from libcpp.vector cimport vector
+
+from shabaka.parser_ext.checks cimport check
 
 import numpy as np
 
 
-def projective_heads(const int32_t[::1] heads):
+def projective_heads(const int[::1] heads):
     """Lift each non-projective arc, shortest first, to its head's head (Nivre and Nilsson 2005)."""
     check_heads(heads)
     lifted = np.concatenate([[0], heads]).astype(np.int32)
-    cdef int32_t[::1] head = lifted
+    cdef int[::1] head = lifted
     cdef int count = heads.shape[0], node, between, above, steps, shortest, length
     for node in range(1, count + 1):
         above, steps = node, 0
         while above != 0 and steps <= count:
             above, steps = head[above], steps + 1
-        if above != 0:
-            raise ValueError("the heads form a cycle")
+        check(above == 0, "the heads form a cycle")
     with nogil:
         while True:
             shortest, length = 0, count
@@ -38,9 +37,9 @@ def projective_heads(const int32_t[::1] heads):
     return lifted[1:]
 
 
-def arc_eager_costs(const int32_t[::1] heads, moves):
+def arc_eager_costs(const int[::1] heads, moves):
     """The cost of each move that is possible after these."""
-    cdef vector[int32_t] gold
+    cdef vector[int] gold
     cdef ArcEager system
     cdef int costs[4]
     check_heads(heads)
@@ -53,14 +52,13 @@ def arc_eager_costs(const int32_t[::1] heads, moves):
             possible = {k: costs[k] for k in range(4) if costs[k] != IMPOSSIBLE}
         if move is None:
             return possible
-        if move not in possible:
-            raise ValueError("an impossible move")
+        check(move in possible, "an impossible move")
         system.apply(move)
 
 
-def easy_first_costs(const int32_t[::1] heads, moves):
+def easy_first_costs(const int[::1] heads, moves):
     """The cost of each pair (pending token, move) that is possible after these."""
-    cdef vector[int32_t] gold
+    cdef vector[int] gold
     cdef EasyFirst system
     check_heads(heads)
     read_gold(gold, &heads[0], heads.shape[0])
@@ -74,6 +72,5 @@ def easy_first_costs(const int32_t[::1] heads, moves):
         }
         if move is None:
             return possible
-        if move not in possible:
-            raise ValueError("an impossible move")
+        check(move in possible, "an impossible move")
         system.apply(move[0], move[1])

@@ -7,10 +7,11 @@ Another labels each arc as it is made, or all of them once the tree is whole, or
 
 cimport cython
 from libc.math cimport expf
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t, uint8_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t, uint8_t
 from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
+from shabaka.parser_ext.checks cimport check
 from shabaka.parser_ext.transitions.oracles cimport (
     IMPOSSIBLE, LEFT_ARC, RIGHT_ARC, SHIFT, ArcEager, EasyFirst, check_heads, read_gold,
 )
@@ -26,7 +27,7 @@ import numpy as np
 cdef struct Features:
     int count
     uint32_t keys[MOST]
-    int32_t rows[MOST]
+    int rows[MOST]
     float scores[MOST_LABELS]
 
 
@@ -36,8 +37,8 @@ cdef cppclass Work:
     EasyFirst easy
     Features features
     vector[float] scores  # in easy-first, of both moves at each pending token
-    vector[int32_t] gold
-    const int32_t *labels
+    vector[int] gold
+    const int *labels
     const Lesson *lesson  # NULL unless it is training
     uint64_t random
     uint32_t salt  # decides which features this sentence goes without
@@ -122,14 +123,14 @@ cdef class TransitionParser:
         self.easy_first, self.single_root = easy_first, single_root
         self.left_reach, self.right_reach = moves.reach(S0, S2), moves.reach(B0, B3)
 
-    def parse(self, const uint32_t[:, ::1] tokens, const int32_t[::1] guide):
+    def parse(self, const uint32_t[:, ::1] tokens, const int[::1] guide):
         cdef int node, count = tokens.shape[0]
         cdef Work work
         if tokens.shape[1] != self.moves.columns or guide.shape[0] != count:
             raise ValueError("the tokens do not fit the parser")
         check_heads(guide)
         found = np.empty((2, count), np.int32)
-        cdef int32_t[:, ::1] arcs = found
+        cdef int[:, ::1] arcs = found
         if count:
             work.lesson = NULL
             with nogil:
@@ -142,7 +143,7 @@ cdef class TransitionParser:
     def learn(
         self,
         const uint32_t[:, ::1] tokens,
-        const int32_t[:, ::1] answers,
+        const int[:, ::1] answers,
         const int64_t[:, ::1] spans,
         Lesson lesson,
         float last_rate,
@@ -160,8 +161,7 @@ cdef class TransitionParser:
             raise ValueError("the tokens do not fit the parser")
         for i in range(spans.shape[0]):
             start, end = spans[i, 0], spans[i, 1]
-            if not 0 <= start < end <= tokens.shape[0]:
-                raise ValueError("a sentence is out of range")
+            check(0 <= start < end <= tokens.shape[0], "a sentence is out of range")
             check_heads(answers[0, start:end])
             check_heads(answers[1, start:end])
         self.move_weights.table.squares.resize(self.move_weights.table.values.size())
@@ -178,7 +178,7 @@ cdef class TransitionParser:
                 lesson.rate -= fall
 
     cdef int run(
-        self, Work *work, const uint32_t *tokens, const int32_t *guide, const int32_t *heads,
+        self, Work *work, const uint32_t *tokens, const int *guide, const int *heads,
         int count,
     ) except -1 nogil:
         cdef int node, label

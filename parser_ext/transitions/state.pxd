@@ -4,7 +4,7 @@
 # (Ballesteros and Nivre 2013).
 
 cimport cython
-from libc.stdint cimport int32_t, uint32_t, uint8_t
+from libc.stdint cimport uint32_t, uint8_t
 from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
@@ -49,20 +49,20 @@ cdef enum:
 cdef cppclass State:
     int root, columns
     int focus[FOCI]
-    vector[int32_t] links
+    vector[int] links
     vector[uint32_t] cells
 
-    inline int32_t *link(int node) noexcept nogil:
+    inline int *link(int node) noexcept nogil:
         return &this.links[node * <size_t>LINKS]
 
     inline uint32_t *cell(int node) noexcept nogil:
         return &this.cells[node * <size_t>this.columns]
 
     inline int start(
-        const uint32_t *tokens, const int32_t *guide, int count, int given
+        const uint32_t *tokens, const int *guide, int count, int given
     ) except -1 nogil:
         cdef int node, head
-        cdef int32_t *own
+        cdef int *own
         this.root, this.columns = count + 1, BUILT + given
         this.links.assign((count + 2) * <size_t>LINKS, 0)
         this.cells.assign((count + 2) * <size_t>this.columns, 0)
@@ -86,7 +86,7 @@ cdef cppclass State:
 
     inline void attach(int head, int dependent, int label) noexcept nogil:
         # Both systems attach a head's dependents from the inside outward.
-        cdef int32_t *links = this.link(head)
+        cdef int *links = this.link(head)
         cdef uint32_t *cells = this.cell(head)
         this.link(dependent)[<int>HEAD] = head
         this.cell(dependent)[<int>LABEL] = label + 1
@@ -104,7 +104,7 @@ cdef cppclass State:
 
 @cython.final
 cdef class StateTemplates:
-    cdef const int32_t[:, ::1] steps, atoms, templates
+    cdef const int[:, ::1] steps, atoms, templates
     cdef const uint8_t[:, :, ::1] agreement
     cdef int columns
 

@@ -1,7 +1,6 @@
 """The features that templates read from a partial tree."""
 
 cimport cython
-from libc.stdint cimport int32_t, uint32_t
 from libc.stdlib cimport abs
 
 import numpy as np
@@ -58,7 +57,7 @@ cdef class StateTemplates:
     cdef int extract(self, State *state, uint32_t *keys) noexcept nogil:
         cdef int nodes[MOST]
         cdef uint32_t atoms[MOST]
-        cdef const int32_t *row
+        cdef const int *row
         cdef uint32_t key
         cdef int i, k
         for i in range(FOCI):

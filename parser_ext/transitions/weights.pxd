@@ -1,7 +1,7 @@
 # A sparse linear classifier: a row of weights, one for each class, for every hashed feature.
 
 from libc.math cimport fabsf, sqrtf
-from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.stdint cimport uint32_t, uint64_t
 from libcpp.vector cimport vector
 
 cdef extern from *:
@@ -13,7 +13,7 @@ cpdef enum:
 
 cdef struct Slot:
     uint32_t key
-    int32_t row
+    int row
 
 
 cdef struct Lesson:
@@ -66,7 +66,7 @@ cdef cppclass WeightTable:
             this.index()
         return row
 
-    inline void score(const uint32_t *keys, int count, int32_t *rows, float *scores) noexcept nogil:
+    inline void score(const uint32_t *keys, int count, int *rows, float *scores) noexcept nogil:
         # Three passes, so that the cache misses of each one overlap.
         cdef const float *values = this.values.data()
         cdef const float *row
@@ -89,7 +89,7 @@ cdef cppclass WeightTable:
                 scores[block * LANES + lane] = sums[lane]
 
     inline int update(
-        const uint32_t *keys, int count, int32_t *rows, const float *gradient,
+        const uint32_t *keys, int count, int *rows, const float *gradient,
         const Lesson *lesson, uint64_t *random,
     ) except -1 nogil:
         # AdaGrad. Chance admission keeps out most of the features that occur only once or twice.

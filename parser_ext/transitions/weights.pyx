@@ -1,6 +1,6 @@
 """The weights of a sparse linear classifier, to and from arrays."""
 
-from libc.stdint cimport uint32_t, uint8_t
+from libc.stdint cimport uint8_t
 from libc.string cimport memcpy
 
 import numpy as np

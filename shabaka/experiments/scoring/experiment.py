@@ -246,7 +246,7 @@ def _vocabulary(
         return ", ".join(source.name for source in sources), lambda word: bare(word) in seen
     if options.model is None and gold.script is Script.OTHER:
         return None
-    from shabaka.grammar.word_features import HINT_MARK  # These are slow to import.
+    from shabaka.grammar.preparation import HINT_MARK  # These are slow to import.
     from shabaka.model import Model
     from shabaka.treebank.forms import clean, fold
 
