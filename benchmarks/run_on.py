@@ -11,7 +11,8 @@ import shabaka
 from shabaka.grammar.pieces import cut_lattice
 from shabaka.grammar.settings import SearchSettings
 from shabaka.lattice.lattice import Lattice
-from shabaka.treebank.conllu import format_conllu, read_conllu
+from shabaka.treebank.conllu import format_conllu
+from shabaka.treebank.reading import read_conll
 from shabaka.treebank.sentence import Sentence, Word
 from shabaka.treebank.words import sentence_from_words
 
@@ -37,7 +38,7 @@ def unpunctuated(sentences: list[Sentence]) -> tuple[list[Word], Counter[int]]:
 @click.option("--words", "sizes", type=int, multiple=True, default=(10_000, 100_000))
 def main(treebank: str, sizes: tuple[int, ...]) -> None:
     parser = shabaka.load(split="line")
-    words, crossing = unpunctuated(list(read_conllu(treebank)))
+    words, crossing = unpunctuated(list(read_conll(treebank)))
     lattice = parser.frontend.tag(Lattice.from_sentence(sentence_from_words(words)))
     pieces = cut_lattice(lattice, SearchSettings().most_nodes)
     broken = [crossing[piece[0].source] for piece in pieces[1:]]

@@ -1,7 +1,5 @@
 """An outside analyzer's output for a treebank's text, aligned to the treebank's words."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """Where a reader would end a sentence, and what only numbers it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile

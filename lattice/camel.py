@@ -4,18 +4,18 @@ CAMeL's own analyzer merges some forty fields of every analysis. This one joins 
 to the same result, but merges the costly fields only of a reading that is written out.
 """
 
-from __future__ import annotations
-
 import math
 import re
 import sys
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from operator import itemgetter
 from typing import NamedTuple
 
 from shabaka.lattice.analysis import Analysis, Reading
 from shabaka.lattice.camel_database import Database, Features, load_database
+from shabaka.treebank.batch import Pairs
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.files import FilePath
 from shabaka.treebank.forms import is_plain
@@ -45,7 +45,6 @@ _BOUNDARY = re.compile(r"\+_|_\+")
 _MORPHEME_TAG = re.compile("/([^+]+)")
 _NO_VALUE = ("-", "")
 
-_Pairs = tuple[tuple[str, str], ...]
 _Tags = tuple[str | None, ...]
 
 
@@ -65,25 +64,21 @@ class _Morpheme(NamedTuple):
         return self.entry.get("prc0") == "Al_det"
 
 
+@dataclass(slots=True, eq=False)
 class _Details:
     """The costly fields of a reading, which CAMeL merges when they are first read."""
 
-    __slots__ = ("_database", "_pairs", "_prefix", "_stem", "_suffix")
-
-    def __init__(
-        self, database: Database, prefix: _Morpheme, stem: _Morpheme, suffix: _Morpheme
-    ) -> None:
-        self._database, self._prefix, self._stem, self._suffix = database, prefix, stem, suffix
-        self._pairs: _Pairs | None = None
+    database: Database
+    entries: tuple[Features, Features, Features]
+    pairs: Pairs | None = None
 
     def __iter__(self) -> Iterator[tuple[str, str]]:
-        if self._pairs is None:
+        if self.pairs is None:
             from camel_tools.morphology.utils import merge_features
 
-            entries = self._prefix.entry, self._stem.entry, self._suffix.entry
-            merged = merge_features(self._database, *entries)
-            self._pairs = tuple((name, merged[k]) for name, k in _MISC.items() if merged.get(k))
-        return iter(self._pairs)
+            merged = merge_features(self.database, *self.entries)
+            self.pairs = tuple((name, merged[k]) for name, k in _MISC.items() if merged.get(k))
+        return iter(self.pairs)
 
     def __repr__(self) -> str:
         return repr(tuple(self))
@@ -104,12 +99,8 @@ class CamelAnalyzer:
                 "this database has no d3tok tokenization; use calima-msa-r13 or one like it",
                 Place(str(database)),
             )
-        self._prefixes = {
-            key: _prepare(each, _prefix_tags) for key, each in tables.prefix_hash.items()
-        }
-        self._suffixes = {
-            key: _prepare(each, _suffix_tags) for key, each in tables.suffix_hash.items()
-        }
+        self._prefixes = {k: _prepare(each, _prefix_tags) for k, each in tables.prefix_hash.items()}
+        self._suffixes = {k: _prepare(each, _suffix_tags) for k, each in tables.suffix_hash.items()}
         self._stems = lru_cache(SETTINGS.cached_parts)(
             lambda key: _prepare(tables.stem_hash[key], _stem_tags)
         )
@@ -122,7 +113,7 @@ class CamelAnalyzer:
             tokens = prefix.tokens + stem.tokens + suffix.tokens
             feats = _features(prefix.features, stem.features, suffix.features)
             tags = prefix.tags + stem.tags + suffix.tags
-            details = _Details(self._database, prefix, stem, suffix)
+            details = _Details(self._database, (prefix.entry, stem.entry, suffix.entry))
             reading = Reading(tags, stem.entry["lex"], feats, details, score - scored[0][0])
             readings.setdefault(tokens, []).append(reading)
         return [_analysis(tokens, each) for tokens, each in readings.items()]
@@ -226,7 +217,7 @@ def _suffix_tags(entry: Features, clitics: int) -> _Tags:
 
 
 @lru_cache(SETTINGS.cached_parts)
-def _features(prefix: str, stem: str, suffix: str) -> _Pairs:
+def _features(prefix: str, stem: str, suffix: str) -> Pairs:
     """An affix overrides the stem. Gender and number are the form's unless the stem has others."""
     merged = dict(pair.split(":", 1) for pair in stem.split())
     for key, value in (pair.split(":", 1) for pair in f"{suffix} {prefix}".split()):

@@ -1,7 +1,5 @@
 """Finding and loading a CAMeL Tools database, with no network and no trace in the home folder."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Callable

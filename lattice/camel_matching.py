@@ -1,7 +1,5 @@
 """For a token that is already tagged, the CAMeL reading that matches its lemma and tag."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from dataclasses import replace

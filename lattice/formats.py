@@ -1,7 +1,5 @@
 """Writing lattice files."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from itertools import groupby

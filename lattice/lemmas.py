@@ -87,20 +87,18 @@ class Lemmatizer:
     def learn(cls, sentences: Iterable[Sequence[Token]]) -> Lemmatizer | None:
         """None if the tokens have no lemmas."""
         counts = _count(sentences)
-        return cls._from_counts(counts, {}) if counts else None
+        return cls._from_counts(counts) if counts else None
 
     @classmethod
-    def _from_counts(cls, counts: _Counts, known_rules: dict[tuple[str, str], str]) -> Lemmatizer:
+    def _from_counts(cls, counts: _Counts) -> Lemmatizer:
         lemmas: dict[str, Counter[str]] = defaultdict(Counter)
         rules: dict[str, Counter[str]] = defaultdict(Counter)
         for (form, (tag, features), lemma), count in counts.items():
             lemmas[f"{form} {tag}"][lemma] += count
             lemmas[f"{form} {tag} {features}"][lemma] += count
             stem, shapes = _shapes(form, tag, features)
-            if shapes and (stem, lemma) not in known_rules:
-                known_rules[stem, lemma] = lemma if lemma == _SAME else _rule(stem, lemma)
             for each in shapes:
-                rules[each][known_rules[stem, lemma]] += 1
+                rules[each][lemma if lemma == _SAME else _rule(stem, lemma)] += 1
         best = {key: found.most_common(1)[0][0] for key, found in lemmas.items()}
         forms = {k: lemma for k, lemma in best.items() if best.get(k.rpartition(" ")[0]) != lemma}
         for (_, (tag, _), lemma), _ in counts.most_common():
@@ -165,9 +163,8 @@ def jackknife(gold: Sequence[Sequence[Token]], predicted: Sequence[Sequence[Toke
     """Fill in each predicted sentence's lemmas with a lemmatizer that never saw its gold twin."""
     held_out = [(fold, _count(gold[i] for i in fold)) for fold in deal_folds(len(gold))]
     everything: _Counts = sum((counts for _, counts in held_out), Counter())
-    known_rules: dict[tuple[str, str], str] = {}
     for fold, counts in held_out if everything else ():
-        lemmatizer = Lemmatizer._from_counts(everything - counts, known_rules)
+        lemmatizer = Lemmatizer._from_counts(everything - counts)
         for i in fold:
             lemmatizer.fill(predicted[i])
 
@@ -210,6 +207,7 @@ def _shapes(form: str, tag: str, features: str) -> tuple[str, tuple[str, ...]]:
     return stem, (pattern + "+" * article, pattern + "+" * (not article), ending)
 
 
+@lru_cache(1 << 16)  # Each fold asks for the same ones.
 def _rule(stem: str, lemma: str) -> str:
     """The stem and the lemma, with a digit for each letter that they share.
 

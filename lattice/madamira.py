@@ -1,7 +1,5 @@
 """Reading MADAMIRA's output, as .mada text or XML."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,6 +10,7 @@ from xml.parsers import expat
 
 from shabaka.lattice.analysis import Analysis, Reading
 from shabaka.lattice.builtin import apply_rules
+from shabaka.lattice.reading import read_weight
 from shabaka.treebank.arabic import from_buckwalter, is_arabic
 from shabaka.treebank.clitics import infer_roles
 from shabaka.treebank.errors import InputError, Place
@@ -28,6 +27,32 @@ _LATIN_MARK = "@@LAT@@"
 _NOT_LEXICAL = (None, "punc", "digit", "latin", "foreign", "noun_num", "noun_prop", "abbrev")
 _ANALYSIS_LINE = re.compile(r"([*^_])(\S+)\s+(\w+:.*)")
 _FIELD = re.compile(r"\b(\w+):(\S*(?: +[^\s:]+(?!\S))*)")
+
+Fields = Mapping[str, str]
+
+_FEATURES = (
+    *("pos", "prc3", "prc2", "prc1", "prc0", "enc0"),
+    *("asp", "vox", "mod", "gen", "num", "stt", "cas", "per"),
+)
+# MADAMIRA's gender and number are those of the suffix, where CAMeL's are functional.
+_FORM_BASED = {"gen": "form_gen", "num": "form_num"}
+_SUBJECT_PREFIX = re.compile(r"IV[123][MF]?[SDP]?")
+_INFLECTION = re.compile(r"NSUFF|CASE|[PIC]VSUFF_(?!DO)|EMPHATIC_NUN")
+_NULL_MORPHEME = re.compile(r"\(null\)|\[nll\]")
+# Before a clitic, the tag tells what these stand for.
+_RESTORED = {
+    ("at", "NSUFF_FEM_SG"): "ap",
+    ("mim", "PREP"): "min",
+    ("Eam", "PREP"): "Ean",
+    ("~a", "PRON_1S"): "ya",
+    ("~a", "POSS_PRON_1S"): "ya",
+}
+# A verb's vowel class, and the number that tells homographs apart.
+_LEMMA_SUFFIX = re.compile(r"(?<=.)(?:-[aiu\u064e-\u0650]*)?_\d+$")
+_CLITICS = ("prc3", "prc2", "prc1", "enc0")
+_ABSENT = ("0", "na")
+# A treebank has a million analyses, and those that recur share their parts.
+_CACHE_SIZE = 1 << 16
 
 
 class AnalyzedSentence(NamedTuple):
@@ -98,13 +123,13 @@ def _analyzed(words: list[_Word], place: Place, is_buckwalter: bool) -> Analyzed
         end = str(int(word.offset) + int(word.length)) if is_placed else None
         spelled.append(Word(form, [Token(clean(form))]))
         best = max((entry.score for entry in entries), default=0.0)
-        split = split_by_schemes(word.schemes) if is_arabic(form) else None
+        split = _split_by_schemes(word.schemes) if is_arabic(form) else None
         own = [
             analysis_from_fields(
                 form,
                 fields,
                 (score - best) * SETTINGS.madamira_nats,
-                split if splits_alike(fields, entries[0].fields) else None,
+                split if _splits_alike(fields, entries[0].fields) else None,
             )
             for _, score, fields in entries
         ]
@@ -115,14 +140,7 @@ def _analyzed(words: list[_Word], place: Place, is_buckwalter: bool) -> Analyzed
 
 
 def _number(text: str, name: str, place: Place) -> float:
-    try:
-        number = float(text)
-    except ValueError:
-        number = math.nan
-    if not abs(number) < SETTINGS.largest_weight:
-        message = f"the {name} {text[:30]!r} is not a usable number; run MADAMIRA again"
-        raise InputError(message, place)
-    return number
+    return read_weight(text, name, "run MADAMIRA again", place)
 
 
 def _mada_segments(lines: Iterable[tuple[int, str]], file: str) -> Iterator[_Segment]:
@@ -209,33 +227,6 @@ def _xml_segments(lines: Iterable[tuple[int, str]], file: str) -> Iterator[_Segm
     yield from reader.finished
 
 
-Fields = Mapping[str, str]
-
-_FEATURES = (
-    *("pos", "prc3", "prc2", "prc1", "prc0", "enc0"),
-    *("asp", "vox", "mod", "gen", "num", "stt", "cas", "per"),
-)
-# MADAMIRA's gender and number are those of the suffix, where CAMeL's are functional.
-_FORM_BASED = {"gen": "form_gen", "num": "form_num"}
-_SUBJECT_PREFIX = re.compile(r"IV[123][MF]?[SDP]?")
-_INFLECTION = re.compile(r"NSUFF|CASE|[PIC]VSUFF_(?!DO)|EMPHATIC_NUN")
-_NULL_MORPHEME = re.compile(r"\(null\)|\[nll\]")
-# Before a clitic, the tag tells what these stand for.
-_RESTORED = {
-    ("at", "NSUFF_FEM_SG"): "ap",
-    ("mim", "PREP"): "min",
-    ("Eam", "PREP"): "Ean",
-    ("~a", "PRON_1S"): "ya",
-    ("~a", "POSS_PRON_1S"): "ya",
-}
-# A verb's vowel class, and the number that tells homographs apart.
-_LEMMA_SUFFIX = re.compile(r"(?<=.)(?:-[aiu\u064e-\u0650]*)?_\d+$")
-_CLITICS = ("prc3", "prc2", "prc1", "enc0")
-_ABSENT = ("0", "na")
-# A treebank has a million analyses, and those that recur share their parts.
-_CACHE_SIZE = 1 << 16
-
-
 def analysis_from_fields(
     word: str, fields: Fields, score: float, tokenized: Analysis | None = None
 ) -> Analysis:
@@ -267,7 +258,7 @@ def analysis_from_fields(
     return Analysis(forms, base, (reading,))
 
 
-def split_by_schemes(schemes: Sequence[Sequence[str]]) -> Analysis | None:
+def _split_by_schemes(schemes: Sequence[Sequence[str]]) -> Analysis | None:
     """Of a word's tokens in each scheme, those with most clitics, if it has any."""
     splits = []
     for marked in schemes:
@@ -285,7 +276,7 @@ def split_by_schemes(schemes: Sequence[Sequence[str]]) -> Analysis | None:
     return max(splits, key=_size, default=None)
 
 
-def splits_alike(fields: Fields, other: Fields) -> bool:
+def _splits_alike(fields: Fields, other: Fields) -> bool:
     """Whether nothing says that two analyses of a word differ in their tokens."""
     keys = (*_CLITICS, "pos") if any(key in fields for key in _CLITICS) else ()
     return all(fields.get(key) == other.get(key) for key in keys)

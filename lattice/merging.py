@@ -3,10 +3,8 @@
 The search sees each sequence of forms once, so its arcs stand for all that spell the same.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from heapq import heappop, heappush
 from operator import itemgetter
 
@@ -17,6 +15,10 @@ from shabaka.treebank.tags import nearest_upos, patb_features, reduce_tag
 
 # Nodes of the given lattice, each with the weight by which its best path trails the best.
 _State = tuple[tuple[int, float], ...]
+_WEIGHT = itemgetter(0)
+# Where no arc has a token's tag, a noun's lemma still suits a name better than a verb's does.
+_FAMILIES = dict.fromkeys(["PROPN", "ADJ", "NUM", "X"], "NOUN") | {"AUX": "VERB"}
+_CATIB = {"NOM": "NOUN", "PROP": "PROPN", "VRB": "VERB", "VRB-PASS": "VERB", "PRT": "PART"}
 
 
 def distinct_paths(lattice: Lattice, tag: Callable[[str], str] | None = None) -> Lattice:
@@ -49,23 +51,14 @@ def distinct_paths(lattice: Lattice, tag: Callable[[str], str] | None = None) ->
         if budget < 0:
             raise InputError("the lattice has too many paths that spell the same tokens; prune it")
         for group in groups.values():
-            weight, best = max(group, key=_weight)
-            reached = {arc.target: round(w - weight, 6) for w, arc in sorted(group, key=_weight)}
+            weight, best = max(group, key=_WEIGHT)
+            reached = {arc.target: round(w - weight, 6) for w, arc in sorted(group, key=_WEIGHT)}
             target = tuple(sorted(reached.items()))
             if target not in seen:
                 seen.add(target)
                 heappush(waiting, target)
             found.append((best._replace(source=numbers[state], weight=weight), target))
     return Lattice([arc._replace(target=numbers[target]) for arc, target in found])
-
-
-def _weight(pair: tuple[float, Arc]) -> float:
-    return pair[0]
-
-
-# Where no arc has a token's tag, a noun's lemma still suits a name better than a verb's does.
-_FAMILIES = dict.fromkeys(["PROPN", "ADJ", "NUM", "X"], "NOUN") | {"AUX": "VERB"}
-_CATIB = {"NOM": "NOUN", "PROP": "PROPN", "VRB": "VERB", "VRB-PASS": "VERB", "PRT": "PART"}
 
 
 def arcs_like(
@@ -84,18 +77,14 @@ def arcs_like(
             (w, arc) for node, w in before.items() for arc in leaving[node, token.word, token.form]
         ]
         steps.append(step)
-        before = _best((arc.target, weight + arc.weight) for weight, arc in step)
+        before = dict(sorted((arc.target, w + arc.weight) for w, arc in step))  # The best stays.
     found, after = [], {max(arc.target for arc in arcs): 0.0}
     for step in reversed(steps):
         live = [(w, arc, arc.weight + after[arc.target]) for w, arc in step if arc.target in after]
         weighed = [(weight + rest, arc) for weight, arc, rest in live]
-        found.append(sorted(weighed, key=itemgetter(0), reverse=True))
-        after = _best((arc.source, rest) for _, arc, rest in live)
+        found.append(sorted(weighed, key=_WEIGHT, reverse=True))
+        after = dict(sorted((arc.source, rest) for _, arc, rest in live))
     return found[::-1]
-
-
-def _best(pairs: Iterable[tuple[int, float]]) -> dict[int, float]:
-    return dict(sorted(pairs))
 
 
 def upos_of(tag: str | None) -> str | None:

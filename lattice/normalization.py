@@ -49,23 +49,15 @@ _FOLDS = tuple(name + side for name in HAMZA_STEPS if "wasla" not in name for si
 FIRST_STEPS = ("brackets", "diacritics", "article", "ta-marbuta", "numbers")
 # These look a word up in the treebank, so on its own sentences they give the answer away.
 LEXICAL_STEPS = ("words", "names")
-_LATER_STEPS = ("alif-maqsura", "li-article", "hamza-seat", "spelling", *LEXICAL_STEPS)
+_SPELLING_STEPS = ("alif-maqsura", "li-article", "hamza-seat", "spelling")
 
 # In the order in which they run.
-STEPS = (*FIRST_STEPS, *WASLA_STEPS, *_LATER_STEPS, *_FOLDS)
-DEFAULT_STEPS = (*FIRST_STEPS, "wasla", *_LATER_STEPS)
+STEPS = (*FIRST_STEPS, *WASLA_STEPS, *_SPELLING_STEPS, *LEXICAL_STEPS, *_FOLDS)
+DEFAULT_STEPS = (*FIRST_STEPS, "wasla", *_SPELLING_STEPS, *LEXICAL_STEPS)
 
 
 _REWRITES: dict[str, Step] = {
-    "brackets": steps.brackets,
-    "diacritics": steps.diacritics,
-    "article": steps.article,
-    "ta-marbuta": steps.ta_marbuta,
-    "numbers": steps.numbers,
-    "alif-maqsura": steps.alif_maqsura,
-    "li-article": steps.li_article,
-    "hamza-seat": steps.hamza_seat,
-    "spelling": steps.spelling,
+    name: getattr(steps, name.replace("-", "_")) for name in (*FIRST_STEPS, *_SPELLING_STEPS)
 }
 # Word types kept analyzed, at about 2 kB each.
 _CACHED_WORDS = 30_000

@@ -5,8 +5,6 @@ headlines, verse and lists do not: line after line stops in mid-sentence just wh
 would pass one width, and no line passes it.
 """
 
-from __future__ import annotations
-
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator

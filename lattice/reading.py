@@ -1,11 +1,9 @@
 """Reading lattice files, in SPMRL or CoNLL-UL form."""
 
-from __future__ import annotations
-
-import math
 import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, groupby
 from operator import attrgetter
@@ -17,6 +15,7 @@ from shabaka.lattice.lattice import Arc, Lattice
 from shabaka.treebank.arabic import is_arabic, trim
 from shabaka.treebank.clitics import infer_roles, join_tokens, tile
 from shabaka.treebank.conll import add_comment, optional, parse_pairs
+from shabaka.treebank.conllu import TOKEN_RANGE, commented, has_space
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.files import NumberedLines
 from shabaka.treebank.scripts import Script, token_from_buckwalter, with_script
@@ -24,13 +23,13 @@ from shabaka.treebank.sentence import Role, Sentence, Token, Word
 from shabaka.treebank.settings import SETTINGS
 from shabaka.treebank.tags import UD_TAGS
 from shabaka.treebank.tree import unescape
-from shabaka.treebank.words import set_offsets, spell, split_tokens, token_from_marked
+from shabaka.treebank.words import split_tokens, token_from_marked
 
 _SPAN = re.compile(r"(\d{1,18})-(\d{1,18})")
-_TOKEN_RANGE = re.compile(r"(\d{1,18}):(\d{1,18})")
 _NODE = re.compile(r"-?\d{1,18}")
 # What `shabaka lattice` adds to the FEATS of an SPMRL arc.
 _EXTRA_KEYS = ("Hint", "Role", "Spelling", "Weight")
+_WEIGHT_REMEDY = "give a natural logarithm such as -0.5, and leave out an impossible arc"
 _ROLES = {role.value: role for role in Role}
 
 
@@ -101,8 +100,8 @@ def _blocks(lines: NumberedLines, file: str) -> Iterator[_Block]:
         elif line:
             cells = _cells(line)
             if (span := _SPAN.fullmatch(cells[0])) and len(cells) > 1 and cells[1]:
-                is_spaced = "SpaceAfter=No" not in cells[-1].split("|")
-                block.spans.append(_Span(int(span[1]), int(span[2]), cells[1], is_spaced, place))
+                source, target = map(int, span.groups())
+                block.spans.append(_Span(source, target, cells[1], has_space(cells), place))
             else:
                 block.rows.append(_row(cells, place))
             if max(len(block.rows), len(block.spans)) > SETTINGS.most_lattice_arcs:
@@ -140,10 +139,10 @@ def _row(cells: list[str], place: Place) -> _Row:
     lemma, coarse, fine, feats, last = (cell or "_" for cell in cells[3:8])
     label = last if last.isdecimal() else None
     items = parse_pairs(feats) | ({} if label else parse_pairs(last))
-    weight = _weight(items.get("Weight", "0"), place)
+    weight = read_weight(items.get("Weight", "0"), "weight", _WEIGHT_REMEDY, place)
     token = token_from_marked(unescape(form))
     role = _ROLES.get(items.get("Role", ""), None if token.role is Role.BASE else token.role)
-    span = _TOKEN_RANGE.fullmatch(items.get("TokenRange", ""))
+    span = TOKEN_RANGE.fullmatch(items.get("TokenRange", ""))
     arc = Arc(
         int(source),
         int(target),
@@ -164,18 +163,12 @@ def _row(cells: list[str], place: Place) -> _Row:
     return _Row(arc, label, role, (int(span[1]), int(span[2])) if span else None, place)
 
 
-def _weight(text: str, place: Place) -> float:
-    try:
-        weight = float(text)
-    except ValueError:
-        weight = math.nan
-    if not abs(weight) <= SETTINGS.largest_weight:
-        raise InputError(
-            f"the weight {text[:30]!r} is not a finite number within ±{SETTINGS.largest_weight:g}; "
-            "give a natural logarithm such as -0.5, and leave out an impossible arc",
-            place,
-        )
-    return weight
+def read_weight(text: str, name: str, remedy: str, place: Place) -> float:
+    with suppress(ValueError):
+        if abs(weight := float(text)) <= SETTINGS.largest_weight:
+            return weight
+    limit = f"a finite number within ±{SETTINGS.largest_weight:g}"
+    raise InputError(f"the {name} {text[:30]!r} is not {limit}; {remedy}", place)
 
 
 def _from_buckwalter(block: _Block) -> _Block:
@@ -218,13 +211,7 @@ def _build(block: _Block) -> tuple[Sentence, Lattice]:
         word, own = _word(members, given, len(words))
         words.append(word)
         arcs += own
-    comments = dict(block.comments)
-    text = comments.pop("text", None) or spell(words)
-    if any(word.tokens[0].start is None for word in words):
-        set_offsets(words, text)
-    sentence = Sentence(words, text, comments.pop("sent_id", None), None, comments)
-    sentence.place = block.rows[0].place
-    return sentence, Lattice(arcs)
+    return commented(words, block.comments, block.rows[0].place), Lattice(arcs)
 
 
 def _order_nodes(
@@ -267,10 +254,8 @@ def _order_nodes(
     for arc in reversed(spelled):
         if arc.target in reaching:
             reaching.add(arc.source)
-    return {
-        node: number
-        for number, node in enumerate(sorted(reached & reaching, key=ranks.__getitem__))
-    }
+    on_paths = (node for node in nodes if node in reached and node in reaching)
+    return {node: number for number, node in enumerate(on_paths)}
 
 
 def _sort_nodes(edges: Sequence[tuple[int, int]], places: Sequence[Place]) -> list[int]:
@@ -313,7 +298,7 @@ def _word(rows: list[_Row], span: _Span | None, number: int) -> tuple[Word, list
     if len(rows) > SETTINGS.most_word_arcs:
         message = f"this word has more than {SETTINGS.most_word_arcs:,} arcs; prune or split it"
         raise InputError(message, rows[0].place)
-    into, out_of = _fewest_arcs(rows)
+    into, out_of = _steps(rows, "source", "target"), _steps(rows, "target", "source")
     first = rows[0].arc.source
     shortest = [rows[index].arc.form for index in _follow(rows, out_of, first, "target")]
     form = span.form if span else join_tokens(shortest)
@@ -338,17 +323,14 @@ def _word(rows: list[_Row], span: _Span | None, number: int) -> tuple[Word, list
     return Word(form, [token], span.space_after if span else True), arcs
 
 
-def _fewest_arcs(rows: list[_Row]) -> tuple[dict[int, int], dict[int, int]]:
-    """For each node, the row of the last arc of a shortest path to it, and the first from it."""
-    best: list[dict[int, tuple[int, int]]] = [{}, {}]
-    for index, row in enumerate(rows):
-        length = best[0].get(row.arc.source, (0, 0))[0] + 1
-        best[0][row.arc.target] = min(best[0].get(row.arc.target, (length, index)), (length, index))
-    for index, row in reversed(list(enumerate(rows))):
-        length = best[1].get(row.arc.target, (0, 0))[0] + 1
-        best[1][row.arc.source] = min(best[1].get(row.arc.source, (length, index)), (length, index))
-    into, out_of = ({node: index for node, (_, index) in side.items()} for side in best)
-    return into, out_of
+def _steps(rows: list[_Row], near: str, far: str) -> dict[int, int]:
+    """For each node, the row of the arc that starts its shortest way to the word's `near` end."""
+    best: dict[int, tuple[int, int]] = {}
+    for index in range(len(rows))[:: 1 if near == "source" else -1]:
+        inner, outer = attrgetter(near, far)(rows[index].arc)
+        way = best.get(inner, (0, 0))[0] + 1, index
+        best[outer] = min(best.get(outer, way), way)
+    return {node: index for node, (_, index) in best.items()}
 
 
 def _follow(rows: list[_Row], steps: dict[int, int], node: int, side: str) -> list[int]:

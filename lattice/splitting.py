@@ -50,7 +50,8 @@ _WORD = regex.compile(
     """,
     regex.VERBOSE | regex.VERSION1,
 )
-_LETTERS = re.compile("[\u0621-\u063a\u0641-\u064a]+")
+# Most of what stands between spaces, which is spared the pattern above.
+_USUAL = re.compile("([\u0621-\u063a\u0641-\u064a]+)([.،:؛)]?)")
 _PARAGRAPH = re.compile("[^\n\r\v\f\x85\u2028\u2029]+")
 # Times and dates are one word to a reader, but several in some treebanks.
 _TIME = re.compile(r"(?<!\d)(?:\d{1,4}([/:-])\d\d?\1\d{1,4}|\d\d?:\d\d)(?!\d)")
@@ -104,8 +105,11 @@ def split_words(line: str, offset: int) -> list[Written]:
     if line.startswith("\ufeff"):
         line, offset = line[1:], offset + 1
     for run in line.split(" "):
-        if _LETTERS.fullmatch(run):  # Most words, quickly.
-            words.append((run, offset, True))
+        if usual := _USUAL.fullmatch(run):
+            letters, mark = usual.groups()
+            words.append((letters, offset, not mark))
+            if mark:
+                words.append((mark, offset + len(letters), True))
         else:
             for (start, end), (following, _) in pairwise([*_spans(run), (-1, -1)]):
                 words.append((run[start:end], offset + start, end != following))

@@ -26,7 +26,7 @@ from shabaka.treebank.batch import RawSentence
 from shabaka.treebank.errors import InputError, UntilError
 from shabaka.treebank.files import FilePath
 from shabaka.treebank.options import method_takes, takes, values
-from shabaka.treebank.scripts import named_script
+from shabaka.treebank.scripts import Script
 from shabaka.treebank.sentence import Sentence
 from shabaka.treebank.words import sentence_from_marked
 
@@ -54,7 +54,9 @@ class Parser(PickledAsRecipe):
     def __init__(self, options: _ModelAndOptions) -> None:
         self.model = model = options.model
         self.options = Options(**values(options, Options))
-        self.script = named_script(options.script, model.is_arabic)
+        # None leaves it open, which it is only for a model of Arabic.
+        unsaid = None if model.is_arabic else Script.OTHER
+        self.script = Script(options.script) if options.script else unsaid
         self.parts = Parts(model, self.options)
 
     @cached_property

@@ -1,7 +1,8 @@
 import pytest
 
-from shabaka.treebank.brackets import parse_tree, placed_trees, read_brackets
+from shabaka.treebank.brackets import parse_tree, placed_trees
 from shabaka.treebank.errors import InputError
+from shabaka.treebank.files import read_lines
 
 TREE = "(S (NP (NN a)) (VP (VB b)))"
 ROOTED = f"(TOP {TREE})"
@@ -82,4 +83,5 @@ def test_a_fault_is_placed_within_a_long_tree():
 
 def test_a_corpus_is_written_as_it_was_read(corpora):
     path = corpora / "hebrew" / "dev.ptb"
-    assert [str(tree) for tree in read_brackets(path)] == path.read_text("utf-8").splitlines()
+    trees = placed_trees(read_lines(path), path.name)
+    assert [str(tree) for tree, _ in trees] == path.read_text("utf-8").splitlines()

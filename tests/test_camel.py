@@ -232,7 +232,7 @@ def test_the_bundled_model_is_no_less_accurate_with_it(analyzer, corpora):
     def right(parser):
         forms = tags = 0
         for sentence in sentences:
-            path = parser.frontend.lattice(sentence).best_path()
+            path = parser.parts.segmenter.lattice(sentence).best_path()
             guesses = words_on_path(sentence.words, path, treebank_spelling=True)
             for gold, guess in zip(sentence.words, guesses, strict=True):
                 if [t.form for t in gold.tokens] == [t.form for t in guess.tokens]:

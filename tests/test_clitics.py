@@ -4,7 +4,7 @@ import pytest
 
 from shabaka.treebank.arabic import normalize_alif, strip_diacritics
 from shabaka.treebank.clitics import infer_roles, join_tokens, tile
-from shabaka.treebank.conllu import read_conllu
+from shabaka.treebank.reading import read_conll
 from shabaka.treebank.words import marked_form, sentence_from_marked
 
 
@@ -97,7 +97,7 @@ def test_joining_spells_the_treebanks_words(corpora):
     def key(form):
         return normalize_alif(strip_diacritics(form)).replace("ى", "ي")
 
-    sentences = read_conllu(corpora / "padt" / "dev.conllu.xz")
+    sentences = read_conll(corpora / "padt" / "dev.conllu.xz")
     words = [word for sentence in sentences for word in sentence.words if len(word.tokens) > 1]
     right = sum(key(join_tokens([t.form for t in word.tokens])) == key(word.form) for word in words)
     assert right / len(words) > 0.995

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from shabaka.treebank.conllu import format_conllu, read_conllu
-from shabaka.treebank.conllx import format_conllx, read_conllx
+from shabaka.treebank.conllu import format_conllu
+from shabaka.treebank.conllx import format_conllx
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.reading import read_conll
 from shabaka.treebank.sentence import Role, Sentence, Token, Word
@@ -28,7 +28,7 @@ def rows(*lines):
 
 
 def test_conllu_gives_words_roles_and_offsets():
-    first, second = read_conllu(FIXTURES / "ud.conllu")
+    first, second = read_conll(FIXTURES / "ud.conllu")
     assert [(word.form, word.space_after) for word in first.words] == [
         ("وذهبَ", True),
         ("للمدرسة", False),
@@ -102,14 +102,14 @@ def test_malformed_files(read, text, message):
 
 
 def test_conllx_takes_its_words_from_the_text():
-    [sentence] = read_conllx(FIXTURES / "catib.conllx")
+    [sentence] = read_conll(FIXTURES / "catib.conllx")
     assert [word.form for word in sentence.words] == ["وزارَ", "مدرستنا", "."]
     assert [(t.form, t.xpos) for t in sentence.words[1].tokens] == [("مدرسة", "NOM"), ("نا", "NOM")]
     assert format_conllx(sentence) == (FIXTURES / "catib.conllx").read_text("utf-8")
 
 
 def test_conllx_survives_a_trip_through_conllu(read):
-    sentences = list(read_conllx(FIXTURES / "catib.conllx"))
+    sentences = list(read_conll(FIXTURES / "catib.conllx"))
     assert read(format_conllu(sentences[0])) == sentences
 
 

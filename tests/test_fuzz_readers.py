@@ -15,7 +15,7 @@ from shabaka.lattice.formats import FORMATS, format_lattice
 from shabaka.lattice.madamira import read_madamira
 from shabaka.lattice.reading import read_lattices
 from shabaka.treebank.brackets import parse_tree
-from shabaka.treebank.conllu import format_conllu, read_conllu
+from shabaka.treebank.conllu import format_conllu
 from shabaka.treebank.conllx import format_conllx
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.files import numbered_lines, read_lines
@@ -61,7 +61,7 @@ def check(tmp_path):
         assert len(parse_tree(str(sentence.tree)).leaves()) == count
         for text in (format_conllu(sentence), format_conllx(sentence)):
             path.write_text(text, "utf-8")
-            assert [len(each.tokens) for each in read_conllu(path)] == [count]
+            assert [len(each.tokens) for each in read_conll(path)] == [count]
 
     return check
 

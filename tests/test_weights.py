@@ -19,10 +19,9 @@ from shabaka.lattice.usage import Usage
 from shabaka.storage.section import ModelError
 from shabaka.treebank.arabic import normalize_alif
 from shabaka.treebank.clitics import infer_roles, join_tokens
-from shabaka.treebank.conllu import read_conllu
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.forms import clean, fold
-from shabaka.treebank.reading import read_treebank
+from shabaka.treebank.reading import read_conll, read_treebank
 from shabaka.treebank.sentence import Sentence, Token, Word
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -244,7 +243,7 @@ def test_raw_text_groups_words_by_their_neighbours():
 def padt(corpora):
     """A model of a sixth of the training set, which only makes the tests harder, and dev."""
     train, dev = (
-        list(read_conllu(next((corpora / "padt").glob(f"{name}.conllu*"))))
+        list(read_conll(next((corpora / "padt").glob(f"{name}.conllu*"))))
         for name in ("train", "dev")
     )
     return train_segmenter(train[::6], settings=Settings(epochs=2))[0], dev

@@ -76,7 +76,8 @@ class Columns:
         return self.concatenate([self, others]).select(order.tolist())
 
     def _columns(self) -> list[Any]:
-        return [getattr(self, name) for name in self.__match_args__[1:]]
+        names: tuple[str, ...] = self.__match_args__
+        return [getattr(self, name) for name in names[1:]]
 
 
 @dataclass(slots=True)
@@ -226,10 +227,9 @@ class Batch:
 
     def unanalyzed(self, sentence: int) -> Sentence:
         """With each word as one token."""
-        header, words, own = self.headers[sentence], self.words, self.words.rows(sentence)
+        head, words, own = self.headers[sentence], self.words, self.words.rows(sentence)
         rows = zip(words.forms[own], words.starts[own], words.spaces[own], strict=True)
-        objects = unanalyzed(rows)
-        return Sentence(objects, header.text, header.id, None, header.comments, header.place)
+        return Sentence(unanalyzed(rows), head.text, head.id, None, head.comments, head.place)
 
     def word_objects(self, sentence: int) -> list[Word]:
         return word_objects(self.words, self.tokens, sentence)

@@ -6,7 +6,6 @@ from functools import cache
 
 from shabaka.treebank.arabic import DIRECTION_MARKS, without_direction_marks
 from shabaka.treebank.errors import InputError, Place, raise_or_skip
-from shabaka.treebank.files import FilePath, file_name, read_lines
 from shabaka.treebank.settings import LIMITS
 from shabaka.treebank.tree import TOP, Tree, unescape
 
@@ -19,16 +18,6 @@ _TOO_DEEP = (
     f"the tree is deeper than the limit of {LIMITS.bracket_depth:,} brackets; "
     "close those that are left open, or split the sentence"
 )
-
-
-def read_brackets(
-    path: FilePath, encoding: str = "utf-8", skipped: list[InputError] | None = None
-) -> Iterator[Tree]:
-    """The trees of a file, each under a root labelled TOP.
-
-    A malformed tree raises InputError, or is added to `skipped` if that is given.
-    """
-    return (tree for tree, _ in placed_trees(read_lines(path, encoding), file_name(path), skipped))
 
 
 def parse_tree(text: str) -> Tree:

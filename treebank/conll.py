@@ -161,12 +161,13 @@ def format_pairs(pairs: Iterable[tuple[str, str]]) -> str:
 
 
 def format_row(*cells: str | int | None) -> str:
-    texts = [f"{cell}" if cell or cell == 0 else "_" for cell in cells]
-    if not "".join(texts).isprintable():
-        texts = [_BREAKS.sub(" ", text) for text in texts]
-    return "\t".join(texts) + "\n"
+    return "\t".join([_one_line(f"{c}") if c or c == 0 else "_" for c in cells]) + "\n"
 
 
 def format_comments(comments: Mapping[str, str | None]) -> str:
     lines = (key if value is None else f"{key} = {value}" for key, value in comments.items())
-    return "".join(f"# {_BREAKS.sub(' ', line)}\n" for line in lines)
+    return "".join(f"# {_one_line(line)}\n" for line in lines)
+
+
+def _one_line(text: str) -> str:
+    return text if text.isprintable() else _BREAKS.sub(" ", text)

@@ -1,7 +1,7 @@
 """CoNLL-U, with character offsets in MISC."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
@@ -12,17 +12,12 @@ from shabaka.treebank import conll
 from shabaka.treebank.batch import Batch, Pairs
 from shabaka.treebank.clitics import infer_roles
 from shabaka.treebank.conll import FORM, MISC, UPOS, XPOS, Block
+from shabaka.treebank.errors import Place
 from shabaka.treebank.features import lexical_features
-from shabaka.treebank.files import FilePath, file_name, numbered_lines
 from shabaka.treebank.sentence import Role, Sentence, Token, Word
 from shabaka.treebank.words import set_offsets, spell, usual_roles
 
-_TOKEN_RANGE = re.compile(r"(\d{1,18}):(\d{1,18})")
-
-
-def read_conllu(path: FilePath, encoding: str = "utf-8") -> Iterator[Sentence]:
-    blocks = conll.read_blocks(numbered_lines(path, encoding), file_name(path))
-    return map(sentence_from_conllu, blocks)
+TOKEN_RANGE = re.compile(r"(\d{1,18}):(\d{1,18})")
 
 
 def sentence_from_conllu(block: Block) -> Sentence:
@@ -34,11 +29,16 @@ def sentence_from_conllu(block: Block) -> Sentence:
         end, row = block.ranges.get(first) or (first + 1, block.rows[first])
         words.append(_word(row, tokens[first:end]))
         first = end
-    comments = dict(block.comments)
+    return commented(words, block.comments, block.place)
+
+
+def commented(words: list[Word], given: dict[str, str | None], place: Place) -> Sentence:
+    """With its comments' text and id. Unless all tokens have offsets, they are into that text."""
+    comments = dict(given)
     text = comments.pop("text", None) or spell(words)
-    if any(token.start is None for token in tokens):
+    if any(token.start is None for word in words for token in word.tokens):
         set_offsets(words, text)
-    return Sentence(words, text, comments.pop("sent_id", None), None, comments, block.place)
+    return Sentence(words, text, comments.pop("sent_id", None), None, comments, place)
 
 
 def add_ranges(block: Block, is_arabic: Callable[[str], bool]) -> None:
@@ -49,7 +49,7 @@ def add_ranges(block: Block, is_arabic: Callable[[str], bool]) -> None:
     cuts = [
         index
         for index, (left, right) in enumerate(pairwise(rows), 1)
-        if _has_space(left) or not (is_arabic(left[FORM]) and is_arabic(right[FORM]))
+        if has_space(left) or not (is_arabic(left[FORM]) and is_arabic(right[FORM]))
     ]
     for start, end in pairwise([0, *cuts, len(rows)]):
         if end - start > 1:
@@ -57,8 +57,8 @@ def add_ranges(block: Block, is_arabic: Callable[[str], bool]) -> None:
             block.ranges[start] = end, [f"{start + 1}-{end}", form, *"_" * 7, rows[end - 1][MISC]]
 
 
-def _has_space(row: list[str]) -> bool:
-    return "SpaceAfter=No" not in row[MISC].split("|")
+def has_space(row: list[str]) -> bool:
+    return "SpaceAfter=No" not in row[-1].split("|")
 
 
 def _token(block: Block, index: int) -> Token:
@@ -69,7 +69,7 @@ def _token(block: Block, index: int) -> Token:
     if form := misc.pop("TokenForm", None):
         token.form = unquote(form)
     if "TokenRange" in misc:
-        span = _TOKEN_RANGE.fullmatch(misc.pop("TokenRange"))
+        span = TOKEN_RANGE.fullmatch(misc.pop("TokenRange"))
         if not span or int(span[1]) > int(span[2]):
             raise block.error(index, "TokenRange is not start:end; correct or remove it")
         token.start, token.end = int(span[1]), int(span[2])
@@ -80,7 +80,7 @@ def _word(row: list[str], tokens: list[Token]) -> Word:
     for token, role in zip(tokens, usual_roles(tokens), strict=True):
         is_given = "Role" in token.misc and token.misc["Role"] in tuple(Role)
         token.role = Role(token.misc.pop("Role")) if is_given else role
-    return Word(row[FORM], tokens, _has_space(row))
+    return Word(row[FORM], tokens, has_space(row))
 
 
 def format_conllu(sentence: Sentence) -> str:
@@ -107,7 +107,7 @@ def _comments(batch: Batch, sentence: int) -> str:
     return conll.format_comments(comments | header.comments)
 
 
-_usual_roles = lru_cache(4096)(infer_roles)
+_usual_roles = lru_cache(16384)(infer_roles)
 
 
 @lru_cache(2048)

@@ -1,6 +1,6 @@
 """CamelParser's CoNLL-X: CATiB trees with clitic marks and no range lines."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 from shabaka.treebank import conll
@@ -9,7 +9,6 @@ from shabaka.treebank.arabic import is_arabic
 from shabaka.treebank.clitics import PARTICLES, PREPOSITIONS, PRONOUNS
 from shabaka.treebank.conll import FORM, UPOS, XPOS, Block
 from shabaka.treebank.features import camel_features
-from shabaka.treebank.files import FilePath, file_name, numbered_lines
 from shabaka.treebank.schemes import CATIB_FILE_TAGS
 from shabaka.treebank.sentence import Role, Sentence, Token
 from shabaka.treebank.tags import UD_TAGS
@@ -23,11 +22,6 @@ from shabaka.treebank.words import (
 
 # The others are also words: "they", "how many", "as", "be".
 _BOUND_PRONOUNS = PRONOUNS - {"هما", "هم", "هن", "كم", "كما", "كن"}
-
-
-def read_conllx(path: FilePath, encoding: str = "utf-8") -> Iterator[Sentence]:
-    blocks = conll.read_blocks(numbered_lines(path, encoding), file_name(path))
-    return map(sentence_from_conllx, blocks)
 
 
 def is_conllx(block: Block) -> bool:
@@ -88,19 +82,9 @@ def format_conllx(sentence: Sentence) -> str:
     }
     if sentence.id is not None:
         comments["sent_id"] = sentence.id
-    rows = (
-        conll.format_row(
-            number,
-            marked_form(token),
-            token.lemma,
-            token.xpos,
-            None,
-            conll.format_pairs(camel_features(token).items()),
-            token.head,
-            token.relation,
-            None,
-            None,
-        )
-        for number, token in enumerate(tokens, 1)
-    )
+    rows = []
+    for number, token in enumerate(tokens, 1):
+        word = marked_form(token), token.lemma, token.xpos, None
+        feats = conll.format_pairs(camel_features(token).items())
+        rows.append(conll.format_row(number, *word, feats, token.head, token.relation, None, None))
     return conll.format_comments(comments | sentence.comments) + "".join(rows) + "\n"

@@ -63,6 +63,27 @@ _TO_CATIB = {
 _UNSAID = ("per", "mod", "cas", "gen", "num")
 _MASCULINE_PLURAL = ("ون", "ين", "و", "ي")
 
+_CAMEL_KEYS = "ud pos prc3 prc2 prc1 prc0 enc0 asp vox mod gen num stt cas per rat"
+_GENDERS = {"Masc": "m", "Fem": "f"}
+_NUMBERS = {"Sing": "s", "Dual": "d", "Plur": "p"}
+_FROM_UD = {
+    "Aspect": ("asp", {"Perf": "p", "Imp": "i"}),
+    "Voice": ("vox", {"Act": "a", "Pass": "p"}),
+    "Mood": ("mod", {"Ind": "i", "Sub": "s", "Jus": "j"}),
+    "Gender": ("gen", _GENDERS),
+    "Number": ("num", _NUMBERS),
+    "Definite": ("stt", {"Def": "d", "Ind": "i", "Cons": "c", "Com": "c"}),
+    "Case": ("cas", {"Nom": "n", "Acc": "a", "Gen": "g"}),
+    "Person": ("per", {"1": "1", "2": "2", "3": "3"}),
+}
+# What an analyzer's lexicon knows and a tagger cannot, with its names in MISC.
+_LEXICAL = {
+    "gen": ("FunctionalGender", {code: name for name, code in _GENDERS.items()}),
+    "num": ("FunctionalNumber", {code: name for name, code in _NUMBERS.items()}),
+    "rat": ("Rationality", {"r": "Rational", "i": "Irrational"}),
+}
+_DESCRIPTIONS = ("Diac", "Root", "Pattern", "Gloss")
+
 
 class Morphology(NamedTuple):
     """`gender` and `number` are those of the suffix; a broken plural's is singular."""
@@ -203,28 +224,6 @@ def _suffix_features(form: str, lemma: str, functional_number: str) -> tuple[str
         if lemma == NA or stem.endswith(strip_diacritics(lemma).rstrip("يى")[1:]):
             return "m", "p"
     return "f" if form.endswith("ة") else "m", "s"
-
-
-_CAMEL_KEYS = "ud pos prc3 prc2 prc1 prc0 enc0 asp vox mod gen num stt cas per rat"
-_GENDERS = {"Masc": "m", "Fem": "f"}
-_NUMBERS = {"Sing": "s", "Dual": "d", "Plur": "p"}
-_FROM_UD = {
-    "Aspect": ("asp", {"Perf": "p", "Imp": "i"}),
-    "Voice": ("vox", {"Act": "a", "Pass": "p"}),
-    "Mood": ("mod", {"Ind": "i", "Sub": "s", "Jus": "j"}),
-    "Gender": ("gen", _GENDERS),
-    "Number": ("num", _NUMBERS),
-    "Definite": ("stt", {"Def": "d", "Ind": "i", "Cons": "c", "Com": "c"}),
-    "Case": ("cas", {"Nom": "n", "Acc": "a", "Gen": "g"}),
-    "Person": ("per", {"1": "1", "2": "2", "3": "3"}),
-}
-# What an analyzer's lexicon knows and a tagger cannot, with its names in MISC.
-_LEXICAL = {
-    "gen": ("FunctionalGender", {code: name for name, code in _GENDERS.items()}),
-    "num": ("FunctionalNumber", {code: name for name, code in _NUMBERS.items()}),
-    "rat": ("Rationality", {"r": "Rational", "i": "Irrational"}),
-}
-_DESCRIPTIONS = ("Diac", "Root", "Pattern", "Gloss")
 
 
 def lexical_features(pairs: Pairs) -> Pairs:

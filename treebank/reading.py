@@ -181,7 +181,12 @@ def parse_files(
 ) -> list[ParsedFile]:
     """The first half of `read_treebank`: the files that are not empty, with their scripts."""
     files = _parse_each(find_files(paths, options.documents, options.encoding), options, skipped)
-    _check_one_kind(files)
+    if other := next((file for file in files if file.kind != files[0].kind), None):
+        raise InputError(
+            f"this file is {other.kind}, but {files[0].name} is {files[0].kind}; "
+            "give files of one kind, or convert them with `shabaka convert`",
+            Place(other.name),
+        )
     return _with_scripts(files, options)
 
 
@@ -281,17 +286,6 @@ def _is_failure(line: str) -> bool:
     return _NO_TREE.fullmatch(line.strip()) is not None
 
 
-def _check_one_kind(files: list[ParsedFile]) -> None:
-    kind = files[0].kind if files else "brackets"
-    for file in files:
-        if file.kind != kind:
-            raise InputError(
-                f"this file is {file.kind}, but {files[0].name} is {kind}; "
-                "give files of one kind, or convert them with `shabaka convert`",
-                Place(file.name),
-            )
-
-
 def _with_scripts(files: list[ParsedFile], options: ReadOptions) -> list[ParsedFile]:
     """Files in Latin letters are judged together, since one may be too short to tell."""
     language = _language(options)
@@ -362,10 +356,8 @@ def _bracket_sentences(file: ParsedFile, options: ReadOptions) -> tuple[list[Sen
         sentence = sentence_from_words(words)
         sentence.tree, sentence.place = tree, place
         sentences.append(sentence)
-    return (
-        sentences,
-        "tokens" if script is Script.OTHER else "clitic marks" if has_marks else "tags",
-    )
+    source = "clitic marks" if has_marks else "tags"
+    return sentences, "tokens" if script is Script.OTHER else source
 
 
 def _conll_sentences(

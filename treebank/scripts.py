@@ -49,15 +49,6 @@ _ARABIC_SHAPE = re.compile(r"^Al|[a-z][AYE~]|[<>{|}&*$'][A-Za-z]{2}")
 _SPELLED_WORD = re.compile(r"[A-Za-z'|<>&{}*$~`+]+")
 
 
-def named_script(name: str | None, is_arabic_model: bool) -> Script | None:
-    """The script that a user gave. None leaves it open, which it is only for a model of Arabic."""
-    if name is None:
-        return None if is_arabic_model else Script.OTHER
-    if str(name).lower() not in list(Script):
-        raise InputError(f"{name!r} is not one of {', '.join(Script)}")
-    return Script(name.lower())
-
-
 def detect_script(tokens: Iterable[tuple[str, str]]) -> Script:
     """The script of a sample of forms with their tags."""
     words = [(form, tag) for form, tag in tokens if any(map(str.isalpha, form))]

@@ -12,39 +12,39 @@ UD_TAGS = frozenset(
     "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
 )
 
+
+def _by_member(**groups: str) -> dict[str, str]:
+    return {member: name for name, members in groups.items() for member in members.split()}
+
+
 # The tag of a token's stem, less its person, gender and number, and its reduced (Bies) tag.
-_STEMS = {
-    stem: reduced
-    for reduced, stems in {
-        "NN": "NOUN NOUN_QUANT ABBREV",
-        "NNP": "NOUN_PROP NO_FUNC",
-        "CD": "NOUN_NUM NUM",
-        "JJ": "ADJ ADJ_NUM ADJ_PROP",
-        "JJR": "ADJ_COMP",
-        "VBG": "NOUN.VN",
-        "VN": "ADJ.VN",
-        "VBD": "PV VERB_PERFECT",
-        "VBP": "IV VERB_IMPERFECT VERB PSEUDO_VERB",
-        "VBN": "PV_PASS IV_PASS VERB_PASSIVE VERB_PERFECT_PASSIVE VERB_IMPERFECT_PASSIVE",
-        "VB": "CV VERB_IMPERATIVE",
-        "PRP": "PRON PVSUFF_DO IVSUFF_DO CVSUFF_DO",
-        "PRP$": "POSS_PRON",
-        "DT": "DEM_PRON DEM DET",
-        "WP": "REL_PRON INTERROG_PRON EXCLAM_PRON",
-        "WRB": "REL_ADV INTERROG_ADV",
-        "RB": "ADV",
-        "IN": "PREP SUB_CONJ FUNC_WORD",
-        "CC": "CONJ",
-        "RP": "PART CONNEC_PART EMPHATIC_PART EMPH_PART EXCEPT_PART FOCUS_PART FUT_PART FUT "
-        "INTERROG_PART JUS_PART NEG_PART RC_PART RESTRIC_PART VERB_PART VOC_PART SUBJUNC "
-        "SUB JUS RESULT_CLAUSE_PARTICLE EMPHATIC_PARTICLE",
-        "UH": "INTERJ",
-        "FW": "FOREIGN LATIN NON_ARABIC FOREIGN_SCRIPT DIALECT TYPO PARTIAL TRANSERR "
-        "GRAMMAR_PROBLEM",
-        "PUNC": "PUNC NUMERIC_COMMA NON_ALPHABETIC NON_ALPHABETIC_DATA",
-    }.items()
-    for stem in stems.split()
-}
+_STEMS = _by_member(
+    NN="NOUN NOUN_QUANT ABBREV",
+    NNP="NOUN_PROP NO_FUNC",
+    CD="NOUN_NUM NUM",
+    JJ="ADJ ADJ_NUM ADJ_PROP",
+    JJR="ADJ_COMP",
+    VBG="NOUN.VN",
+    VN="ADJ.VN",
+    VBD="PV VERB_PERFECT",
+    VBP="IV VERB_IMPERFECT VERB PSEUDO_VERB",
+    VBN="PV_PASS IV_PASS VERB_PASSIVE VERB_PERFECT_PASSIVE VERB_IMPERFECT_PASSIVE",
+    VB="CV VERB_IMPERATIVE",
+    PRP="PRON PVSUFF_DO IVSUFF_DO CVSUFF_DO",
+    **{"PRP$": "POSS_PRON"},
+    DT="DEM_PRON DEM DET",
+    WP="REL_PRON INTERROG_PRON EXCLAM_PRON",
+    WRB="REL_ADV INTERROG_ADV",
+    RB="ADV",
+    IN="PREP SUB_CONJ FUNC_WORD",
+    CC="CONJ",
+    RP="PART CONNEC_PART EMPHATIC_PART EMPH_PART EXCEPT_PART FOCUS_PART FUT_PART FUT "
+    "INTERROG_PART JUS_PART NEG_PART RC_PART RESTRIC_PART VERB_PART VOC_PART SUBJUNC "
+    "SUB JUS RESULT_CLAUSE_PARTICLE EMPHATIC_PARTICLE",
+    UH="INTERJ",
+    FW="FOREIGN LATIN NON_ARABIC FOREIGN_SCRIPT DIALECT TYPO PARTIAL TRANSERR GRAMMAR_PROBLEM",
+    PUNC="PUNC NUMERIC_COMMA NON_ALPHABETIC NON_ALPHABETIC_DATA",
+)
 _AGREEMENT = re.compile(r"[_:][123]?[MF]?[SDP]?$")
 # These may be left on the token that they precede.
 _PREFIXES = ("DET", "FUT", "FUT_PART", "JUS", "SUB", "SUBJUNC", "NEG_PART")
@@ -117,46 +117,42 @@ def reduce_tag(tag: str, tag_set: str) -> str:
 
 # CAMeL's part of speech for each stem, and for the reduced tags that stand for one.
 # IN, DT, WP and WRB each stand for several, none of them the general case.
-_PARTS_OF_SPEECH = {
-    tag: part_of_speech
-    for part_of_speech, tags in {
-        "noun": "NOUN NOUN.VN NN NNS VBG",
-        "noun_prop": "NOUN_PROP NO_FUNC NNP NNPS",
-        "noun_num": "NOUN_NUM NUM CD",
-        "noun_quant": "NOUN_QUANT",
-        "abbrev": "ABBREV",
-        "adj": "ADJ ADJ.VN ADJ_PROP JJ VN",
-        "adj_comp": "ADJ_COMP JJR",
-        "adj_num": "ADJ_NUM",
-        "adv": "RB",
-        "adv_interrog": "INTERROG_ADV",
-        "adv_rel": "REL_ADV",
-        "pron": "PRP PRP$",
-        "pron_dem": "DEM_PRON DEM",
-        "pron_exclam": "EXCLAM_PRON",
-        "pron_interrog": "INTERROG_PRON",
-        "pron_rel": "REL_PRON",
-        "verb": "VB VBD VBP VBN",
-        "verb_pseudo": "PSEUDO_VERB",
-        "part": "RP",
-        "part_det": "DET",
-        "part_emphatic": "EMPHATIC_PART EMPH_PART EMPHATIC_PARTICLE",
-        "part_focus": "FOCUS_PART",
-        "part_fut": "FUT_PART FUT",
-        "part_interrog": "INTERROG_PART",
-        "part_neg": "NEG_PART",
-        "part_restrict": "RESTRIC_PART EXCEPT_PART",
-        "part_verb": "VERB_PART",
-        "part_voc": "VOC_PART",
-        "prep": "PREP",
-        "conj": "CC",
-        "conj_sub": "SUB_CONJ",
-        "interj": "UH",
-        "foreign": "FW",
-        "punc": "PUNC",
-    }.items()
-    for tag in tags.split()
-}
+_PARTS_OF_SPEECH = _by_member(
+    noun="NOUN NOUN.VN NN NNS VBG",
+    noun_prop="NOUN_PROP NO_FUNC NNP NNPS",
+    noun_num="NOUN_NUM NUM CD",
+    noun_quant="NOUN_QUANT",
+    abbrev="ABBREV",
+    adj="ADJ ADJ.VN ADJ_PROP JJ VN",
+    adj_comp="ADJ_COMP JJR",
+    adj_num="ADJ_NUM",
+    adv="RB",
+    adv_interrog="INTERROG_ADV",
+    adv_rel="REL_ADV",
+    pron="PRP PRP$",
+    pron_dem="DEM_PRON DEM",
+    pron_exclam="EXCLAM_PRON",
+    pron_interrog="INTERROG_PRON",
+    pron_rel="REL_PRON",
+    verb="VB VBD VBP VBN",
+    verb_pseudo="PSEUDO_VERB",
+    part="RP",
+    part_det="DET",
+    part_emphatic="EMPHATIC_PART EMPH_PART EMPHATIC_PARTICLE",
+    part_focus="FOCUS_PART",
+    part_fut="FUT_PART FUT",
+    part_interrog="INTERROG_PART",
+    part_neg="NEG_PART",
+    part_restrict="RESTRIC_PART EXCEPT_PART",
+    part_verb="VERB_PART",
+    part_voc="VOC_PART",
+    prep="PREP",
+    conj="CC",
+    conj_sub="SUB_CONJ",
+    interj="UH",
+    foreign="FW",
+    punc="PUNC",
+)
 _VERB_FEATURES = {
     "VBD": {"asp": "p", "vox": "a"},
     "VBP": {"asp": "i", "vox": "a"},
@@ -212,26 +208,22 @@ def _features(tag: str) -> dict[str, str]:
 
 
 # By the part of speech, or else by its first part.
-_UPOS = {
-    name: upos
-    for upos, names in {
-        "NOUN": "noun",
-        "PROPN": "noun_prop",
-        "NUM": "noun_num digit",
-        "ADJ": "adj",
-        "ADV": "adv",
-        "PRON": "pron",
-        "DET": "pron_dem part_det",
-        "VERB": "verb",
-        "PART": "part",
-        "ADP": "prep",
-        "CCONJ": "conj",
-        "SCONJ": "conj_sub verb_pseudo",
-        "INTJ": "interj",
-        "PUNCT": "punc",
-    }.items()
-    for name in names.split()
-}
+_UPOS = _by_member(
+    NOUN="noun",
+    PROPN="noun_prop",
+    NUM="noun_num digit",
+    ADJ="adj",
+    ADV="adv",
+    PRON="pron",
+    DET="pron_dem part_det",
+    VERB="verb",
+    PART="part",
+    ADP="prep",
+    CCONJ="conj",
+    SCONJ="conj_sub verb_pseudo",
+    INTJ="interj",
+    PUNCT="punc",
+)
 
 
 def nearest_upos(part_of_speech: str | None) -> str | None:
