@@ -83,6 +83,11 @@ class Parser(PickledAsRecipe):
         )
 
     @cached_property
+    def words_to_forms(self) -> Pipeline:
+        stages = (s for s in self.words_to_atb.stages if not isinstance(s, tagging.Lemmatize))
+        return Pipeline("words", *stages)
+
+    @cached_property
     def words_to_d3(self) -> Pipeline:
         return Pipeline("words", *self.words_to_atb.stages, tokenizing.SplitArticles())
 

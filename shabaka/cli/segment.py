@@ -32,4 +32,5 @@ def command(target: str, clitics: str, **options: Any) -> None:
     parser = stream.load(encoder=False, dependencies=False, **options)
     if target == "lemmas" and not parser.parts.lemmatizer and options["analyzer"] == "builtin":
         raise ModelError(f"{stream.model}: its treebank had no lemmas; add --analyzer camel")
-    stream.run(Job(parser, f"words_to_{clitics}", target))
+    needs_lemmas = target != "tokens" or clitics == "d3"
+    stream.run(Job(parser, f"words_to_{clitics if needs_lemmas else 'forms'}", target))
