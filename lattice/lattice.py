@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -180,8 +181,11 @@ class Lattices(Columns):
 
     def along(self, paths: Sequence[Sequence[int]]) -> Lattices:
         """The lattices of these paths alone, with their nodes numbered anew."""
-        rows = [first + i for first, path in zip(self.offsets, paths, strict=False) for i in path]
-        chains = self.take(rows, offsets_of(map(len, paths)))
+        sizes = list(map(len, paths))
+        rows = np.fromiter(chain.from_iterable(paths), np.intp) + np.repeat(
+            self.offsets[:-1], sizes
+        )
+        chains = self.take(rows, offsets_of(sizes))
         chains.sources = _positions(chains.offsets)
         chains.targets = chains.sources + 1
         return chains

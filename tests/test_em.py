@@ -11,7 +11,7 @@ from shabaka.grammar.counts import Counts
 from shabaka.grammar.latent import Level
 from shabaka.grammar.preparation import Preparation
 from shabaka.grammar.substate_table import SubstateTable
-from shabaka.parser_ext import em as kernels
+from shabaka.parser_ext import em
 
 
 class RandomGrammar:
@@ -45,10 +45,8 @@ class RandomGrammar:
     def expect(self, *merging):
         corpus, rules, first_tag = self.corpus, self.backbone.rules, self.backbone.first_tag
         values, emissions = self.table.cut(first_tag)
-        table = kernels.RuleTable(rules, self.substates, self.row_starts, self.rows, values)
-        trees = kernels.GoldTrees(
-            corpus.nodes, corpus.starts, rules, self.tags, len(self.substates)
-        )
+        table = em.RuleTable(rules, self.substates, self.row_starts, self.rows, values)
+        trees = em.GoldTrees(corpus.nodes, corpus.starts, rules, self.tags, len(self.substates))
         counts = self.table.empty_like()
         last = len(corpus.starts) - 1
         return trees.expect(0, last, table, emissions, *counts.cut(first_tag), *merging), counts
@@ -120,7 +118,7 @@ def test_the_m_step_equals_its_slow_twin(substates):
 
     def estimate(smoother=None, guesses=None):
         values = np.ones((7, substates + pad), np.float32)
-        kernels.estimate(
+        em.estimate(
             np.pad(counts, [(0, 0), (0, pad)]),
             None if smoother is None else np.pad(smoother, (0, pad)).astype(np.float32, order="C"),
             values,
@@ -143,7 +141,7 @@ def test_the_m_step_equals_its_slow_twin(substates):
 def test_shards_are_summed_and_cleared_within_the_range_alone():
     shards = np.random.default_rng(0).random((3, 3000), np.float32)
     before, total = shards.copy(), np.full(3000, -1.0)
-    kernels.sum_shards(shards, total, 5, 2500)
+    em.sum_shards(shards, total, 5, 2500)
     np.testing.assert_array_equal(total[5:2500], before.sum(axis=0, dtype=float)[5:2500])
     assert not shards[:, 5:2500].any()
     assert (total[:5] == -1).all()
@@ -166,9 +164,9 @@ def test_softmax_regression_equals_its_slow_twin(classes):
         slow[rows] += 0.5 * gradient / np.sqrt(squares[rows, None])
 
     weights, ratios = np.zeros_like(slow, np.float32), np.zeros_like(targets)
-    kernels.fit_softmax(examples, targets, order, prior, weights, 0.5, 2)
+    em.fit_softmax(examples, targets, order, prior, weights, 0.5, 2)
     np.testing.assert_allclose(weights, slow, atol=1e-5)
-    kernels.predict_softmax(examples, prior, weights, ratios)
+    em.predict_softmax(examples, prior, weights, ratios)
     expected = [softmax_ratios(slow, example, prior)[:classes] for example in examples]
     np.testing.assert_allclose(ratios[:, :classes], expected, rtol=1e-4)
 
@@ -199,10 +197,10 @@ def test_kernels_refuse_arrays_that_would_take_them_out_of_bounds():
     rules, values = grammar.backbone.rules, grammar.table.cut(grammar.backbone.first_tag)[0]
     good = [rules, grammar.substates, grammar.row_starts, grammar.rows, values]
     bad = [rules + 50, grammar.substates * 0, grammar.row_starts + 1, grammar.rows + 9, values[8:]]
-    kernels.RuleTable(*good)
+    em.RuleTable(*good)
     for position, array in enumerate(bad):
         with pytest.raises(ValueError, match=r"range|cover|match"):
-            kernels.RuleTable(*good[:position], array, *good[position + 1 :])
+            em.RuleTable(*good[:position], array, *good[position + 1 :])
     corpus = grammar.corpus
     with pytest.raises(ValueError, match=r"child|one tree"):
-        kernels.GoldTrees(corpus.nodes[::-1].copy(), corpus.starts, rules, grammar.tags, 99)
+        em.GoldTrees(corpus.nodes[::-1].copy(), corpus.starts, rules, grammar.tags, 99)

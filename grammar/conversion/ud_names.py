@@ -2,13 +2,7 @@
 
 from itertools import pairwise
 
-from shabaka.grammar.conversion.catib import (
-    FLAT,
-    NOMINALS,
-    PROP,
-    classes_by_key,
-    has_article,
-)
+from shabaka.grammar.conversion.catib import FLAT, NOMINALS, PROP, classes_by_key, has_article
 from shabaka.grammar.conversion.nodes import Node
 from shabaka.treebank.forms import word_list_key
 

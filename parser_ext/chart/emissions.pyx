@@ -51,7 +51,7 @@ cdef class TagScorer:
         float threshold,
         vector[Leaf]& leaves,
     ) except -1 nogil:
-        """Add the tags in `mask`, or if it has none, each within `threshold` of the word's likeliest.
+        """Add the tags in `mask`, or else each within `threshold` of the likeliest.
 
         Return the symbol of the likeliest that was added.
         """
