@@ -1,7 +1,9 @@
+import random
 from pathlib import Path
 
 import pytest
 
+from shabaka.treebank.conll import format_pairs, format_row
 from shabaka.treebank.conllu import format_conllu
 from shabaka.treebank.conllx import format_conllx
 from shabaka.treebank.errors import InputError
@@ -122,3 +124,24 @@ def test_conllx_without_text_or_all_its_marks(read):
 def test_conllx_keeps_a_text_that_its_tokens_do_not_spell(read):
     [sentence] = read("# text = شيء آخر\n" + rows("1 و+ _ PRT", "2 مر _ VRB"))
     assert (sentence.text, sentence.comments) == ("ومر", {"source_text": "شيء آخر"})
+
+
+def test_the_row_kernel_writes_what_plain_python_would():
+    generator = random.Random(0)
+
+    def text():
+        return "".join(generator.choices("aب|= \t\n\u2028😀\udcff", k=generator.randrange(1, 4)))
+
+    def maybe(value):
+        return generator.choice([None, value])
+
+    for _ in range(300):
+        start, misc = maybe(generator.randrange(10**12)), {text(): maybe(text()) or ""}
+        tags = [maybe(text()) for _ in range(3)]
+        token = Token(text(), start, start, Role.BASE, *tags, {}, maybe(0), maybe(text()), misc)
+        word = Word(token.form, [token], generator.random() < 0.5)
+        items = [*misc.items(), *[("SpaceAfter", "No")] * (not word.space_after)]
+        items += [("TokenRange", f"{start}:{start}")] * (start is not None)
+        cells = None, token.head, token.relation, None, format_pairs(items)
+        row = format_row(1, token.form, *tags, *cells)
+        assert format_conllu(Sentence([word], "x")) == f"# text = x\n{row}\n"

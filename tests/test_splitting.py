@@ -6,6 +6,7 @@ import pytest
 import regex
 
 from shabaka.lattice.splitting import Habits, split_line, split_words
+from shabaka.parser_ext.lexicon import without_vowels
 
 
 def split(line, offset, mode, **habits):
@@ -124,3 +125,14 @@ def test_no_visible_character_is_lost(mode):
         assert all(line[w.tokens[0].start : w.tokens[0].end] == w.form for w in words)
         assert all(w.tokens[0].form.split() == [w.tokens[0].form] for w in words)
         assert all(len(each.text.splitlines()) <= 1 for each in sentences)
+
+
+def test_the_kernel_takes_the_vowels_off_usual_words_only():
+    usual, generator = regex.compile("[ء-غف-ي\u064b-\u0652]{1,64}"), random.Random(0)
+    for _ in range(2000):
+        size = generator.choice([0, 1, 2, 5, 64, 65])
+        word = "".join(
+            generator.choices("ءغفي\u064b\u0652\u0620ػـ\u0653a", [90] * 6 + [1] * 5, k=size)
+        )
+        expected = regex.sub(r"\p{M}", "", word) if usual.fullmatch(word) else ""
+        assert without_vowels(word) == expected

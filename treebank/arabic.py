@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import cache
 
+from shabaka.parser_ext.lexicon import without_vowels
+
 _BUCKWALTER = "'|>&<}AbptvjHxd*rzs$SDTZEg_fqklmnhwYyFNKaui~o`{PJVG"
 _SCRIPT = "".join(
     map(chr, [*range(0x621, 0x63B), *range(0x640, 0x653), 0x670, 0x671, 0x67E, 0x686, 0x6A4, 0x6AF])
@@ -28,7 +30,6 @@ _BORROWED = "کڪیھہ"
 _LETTER = re.compile(f"[\u0621-\u063f\u0641-\u064a\u0671-\u06d3{_PRESENTATION_FORMS}]")
 _MARKS = re.compile(f"[{_VOWELS}]")
 _VARIANT = re.compile(f"[{_PRESENTATION_FORMS}{_INVISIBLE}{_HAMZAS}{_BORROWED}]")
-_UNUSUAL = re.compile("[^\0-\x7f\u0621-\u063a\u0641-\u064a]")
 _DIRECTION_MARK = re.compile(f"[{DIRECTION_MARKS}]")
 _LOOSE_HAMZA = re.compile(f"([اويى]?)[{_HAMZAS}]")
 
@@ -52,8 +53,8 @@ def strip_diacritics(text: str) -> str:
     >>> strip_diacritics("ﻭَکِتـــابُهُ") == "وكتابه"
     True
     """
-    if not _UNUSUAL.search(text):
-        return text
+    if bare := without_vowels(text):
+        return bare
     if not (_VARIANT.search(text) and is_arabic(text)):
         return _MARKS.sub("", text) or text
     letters = _MARKS.sub("", text.translate(_usual_letters()))

@@ -9,6 +9,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
+from shabaka.parser_ext.lexicon import without_vowels
 from shabaka.treebank.arabic import (
     DIRECTION_MARKS,
     is_arabic,
@@ -18,7 +19,6 @@ from shabaka.treebank.arabic import (
 )
 from shabaka.treebank.settings import LIMITS
 
-_PLAIN = re.compile(f"[\u0621-\u063a\u0641-\u064a]{{1,{LIMITS.word_length}}}")
 INVISIBLE = f"{DIRECTION_MARKS}\u200b-\u200d"
 _IGNORED = re.compile(f"[{INVISIBLE}]")
 # Besides the alifs, the spellings that differ between a text and its treebank.
@@ -63,8 +63,8 @@ def clean(word: str) -> str:
     >>> clean("ٱلْکِتـــابُ") == "الكتاب"
     True
     """
-    if _PLAIN.fullmatch(word) or word.isascii():
-        return word
+    if (bare := without_vowels(word)) or word.isascii():
+        return bare or word
     if is_arabic(word):
         return strip_diacritics(word).replace("ٱ", "ا")
     # Joiners stay: they hold emoji together.
@@ -109,7 +109,7 @@ def model_key(form: str) -> str:
     >>> [model_key(form) for form in ("٣٫٥", "https://a.org/b", "#وسم", "🙂", "CNN")]
     ['3.5', 'URL', 'URL', '+', 'CNN']
     """
-    return form if _PLAIN.fullmatch(form) else _read(form)[0]
+    return without_vowels(form) or _read(form)[0]
 
 
 def fixed_tags(form: str) -> FixedTags | None:
@@ -118,7 +118,7 @@ def fixed_tags(form: str) -> FixedTags | None:
     >>> [fixed_tags(form).upos for form in ("٣٫٥", "www.a.org", "🙂", "؛")], fixed_tags("في")
     (['NUM', 'X', 'SYM', 'PUNCT'], None)
     """
-    return None if _PLAIN.fullmatch(form) else _read(form)[1]
+    return None if without_vowels(form) else _read(form)[1]
 
 
 def _read(form: str) -> tuple[str, FixedTags | None]:

@@ -1,3 +1,6 @@
+def without_vowels(text: str) -> str:
+    """The letters of a word that has only the usual Arabic letters and vowels, or else nothing."""
+
 class Affixes:
     """`prefixes`, `suffixes` and `augments` are lists between spaces."""
 

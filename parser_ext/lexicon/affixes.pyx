@@ -1,5 +1,6 @@
 """A guess at a word's parts, from lists of affixes."""
 
+from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_FromKindAndData
 from libcpp.string cimport string
 
 from shabaka.parser_ext.lexicon.letters cimport (
@@ -8,7 +9,25 @@ from shabaka.parser_ext.lexicon.letters cimport (
 
 cdef enum:
     RADICALS = 3
+    LONGEST_WORD = 64
     LONGEST_TEMPLATE = 7
+
+
+def without_vowels(str text not None):
+    cdef Py_UCS4[LONGEST_WORD] letters
+    cdef Py_UCS4 letter
+    cdef int size = 0
+    if len(text) > LONGEST_WORD:
+        return ""
+    for letter in text:
+        if "\u0621" <= letter <= "\u063a" or "\u0641" <= letter <= "\u064a":
+            letters[size] = letter
+            size += 1
+        elif not "\u064b" <= letter <= "\u0652":
+            return ""
+    if size == len(text):
+        return text
+    return PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, letters, size)
 
 
 cdef class Affixes:

@@ -7,6 +7,7 @@ from libcpp.vector cimport vector
 
 ctypedef vector[Py_UCS4] Line
 
+cdef Py_UCS4 SPACE = " ", BAR = "|"
 cdef dict ESCAPES = str.maketrans({"%": "%25", "|": "%7C", " ": "%20"})
 
 
@@ -19,19 +20,20 @@ def transposed(rows, Py_ssize_t width):
     return [[row[i] for row in cells] for i in range(width)]
 
 
-cdef int put(Line &out, str text, Py_UCS4 end, bint is_item=False) except -1:
-    """A cell, or a part of MISC. Nothing in it may end it early."""
-    cdef Py_UCS4 letter
+cdef int put(Line &out, str text, Py_UCS4 end) except -1:
+    """A cell, or a part of MISC, with no tab or line break."""
     if not text:
         text = "_"
+    out.resize(out.size() + len(text) + 1, end)
+    cdef Py_UCS4 letter
+    cdef Py_UCS4 *place = &out.back() - len(text)
     for letter in text:
-        if letter in "\t\n\v\f\r\x1c\x1d\x1e\x85\u2028\u2029":
-            letter = " "
-        elif is_item and letter == "|":
-            put(out, "%", "7")
-            letter = "C"
-        out.push_back(letter)
-    out.push_back(end)
+        place[0] = SPACE if letter in "\t\n\v\f\r\x1c\x1d\x1e\x85\u2028\u2029" else letter
+        place += 1
+
+
+cdef int put_item(Line &out, str text, Py_UCS4 end) except -1:
+    put(out, text.replace("|", "%7C") if BAR in text else text, end)
 
 
 cdef int put_number(Line &out, long long number, Py_UCS4 end) except -1:
@@ -73,7 +75,7 @@ def conllu_rows(words, tokens, format_features, usual_roles):
                     features = cells[address] = format_features(feats[i])
                 for cell in form, lemmas[i], upos[i], xpos[i], features:
                     put(out, cell, "\t")
-                for cell in "" if heads[i] is None else str(heads[i]), relations[i], "":
+                for cell in "" if heads[i] is None else f"{heads[i]}", relations[i], "":
                     put(out, cell, "\t")
                 items = {key: value for key, value in misc[i]}
                 if roles[i] != usual[i - start]:
@@ -90,9 +92,9 @@ def conllu_rows(words, tokens, format_features, usual_roles):
 cdef int put_misc(Line &out, dict items, start, end) except -1:
     for key, value in items.items():
         if start is None or key != "TokenRange":
-            put(out, key, "=" if value else "|", True)
+            put_item(out, key, "=" if value else "|")
             if value:
-                put(out, f"{value}", "|", True)
+                put_item(out, f"{value}", "|")
     if start is not None and end is not None:
         put(out, "TokenRange", "=")
         put_number(out, start, ":")
