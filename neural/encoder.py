@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from shabaka.grammar.pieces import Pieces
 from shabaka.neural.inputs import COLUMNS, Vocabulary
-from shabaka.neural.layers import Embedding, Floats, Linear
+from shabaka.neural.layers import Floats, read_linear, read_table
 from shabaka.parser_ext import network
 from shabaka.storage.section import Section, require
-from shabaka.treebank.batch import Columns, transposed
+from shabaka.treebank.batch import Columns
 
 # Weights mean nothing without the inputs that they were trained on.
 VERSION = 1
@@ -40,27 +40,19 @@ class CompactEncoder:
         parts = section.parts
         self._vocabulary = Vocabulary.from_section(parts["vocabulary"])
         tables = zip(parts["tables"].parts.values(), self._vocabulary.sizes, strict=True)
-        self._tables = [Embedding(*table) for table in tables]
-        self._width = sum(table.width for table in self._tables)
-        linear = [Linear(part).kernel for part in parts["recurrent"].parts.values()]
-        self._directions = list(zip(linear[::2], linear[1::2], strict=True))
+        self._tables = [read_table(*table) for table in tables]
+        linear = list(map(read_linear, parts["recurrent"].parts.values()))
+        self._layers = [linear[first : first + 4] for first in range(0, len(linear), 4)]
         self._size = linear[1].inputs
+        # Having freed so large a block, glibc keeps a batch's matrices' pages for the next batch.
+        np.empty(16 << 20, np.uint8)
 
     def encode(self, paths: Pieces) -> Encoding:
-        encoded = map(self._encode, self._vocabulary.rows(paths.lattices))
-        return Encoding(paths.offsets, *transposed(list(encoded), 2))
-
-    def _encode(self, rows: NDArray[np.int32]) -> tuple[Floats, Floats]:
-        size = self._size
-        inputs, start = np.zeros((len(rows), self._width), np.float32), 0
-        for table, columns in zip(self._tables, COLUMNS, strict=True):
-            table.add(rows[:, columns], inputs[:, start : start + table.width])
-            start += table.width
-        below, states = inputs, np.zeros((len(rows), 2 * size), np.float32)
-        for number, (from_inputs, from_state) in enumerate(self._directions):
-            is_backward = bool(number % 2)
-            if number and not is_backward:
-                below = states.copy()
-            half = states[:, size:] if is_backward else states[:, :size]
-            network.add_lstm(from_inputs, from_state, is_backward, below, half)
-        return inputs, states
+        rows, starts = self._vocabulary.rows(paths.lattices)
+        tables = zip(self._tables, COLUMNS, strict=True)
+        inputs = np.hstack([network.sum_rows(*table, rows[:, own]) for table, own in tables])
+        states = np.zeros((len(rows), 2 * self._size), np.float32)
+        for number, layer in enumerate(self._layers):
+            network.add_bilstm(layer, starts, states if number else inputs, states)
+        pieces = [slice(*ends) for ends in pairwise(starts.tolist())]
+        return Encoding(paths.offsets, [inputs[i] for i in pieces], [states[i] for i in pieces])

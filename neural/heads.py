@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from shabaka.grammar.pieces import Pieces
 from shabaka.lattice.lattice import Lattice, Lattices
-from shabaka.neural.distances import BUCKETS, ROOT_BUCKET
 from shabaka.neural.encoder import Encoder, Encoding
 from shabaka.neural.examples import Classes, Tag
-from shabaka.neural.layers import Floats, Linear, log_totals, relu
+from shabaka.neural.layers import BUCKETS, ROOT_BUCKET, Floats, read_linear
 from shabaka.neural.settings import DecodingSettings
-from shabaka.neural.spans import spread
 from shabaka.parser_ext import network
 from shabaka.storage.section import Section, require
-from shabaka.treebank.batch import Ints
+from shabaka.treebank.batch import Ints, offsets_of
 
-_CLOSED, _NO_VOTES = -1, 0
 _IMPOSSIBLE = -1e3
 _UD_ROOT = "root"
 # What joins the pieces of a sentence that was cut.
@@ -35,36 +32,27 @@ class Attachments(NamedTuple):
     confidences: list[float]
 
 
-class Scored(NamedTuple):
-    """Every pair of positions, and each position's shares of a label's input."""
-
-    scores: Floats
-    firsts: Floats
-    seconds: Floats
-
-
 class PairScorer:
     def __init__(self, section: Section, has_root: bool) -> None:
-        self._sides, self._query, self._labels = (
-            Linear(section.parts[name]) for name in ("sides", "query", "labels")
+        self._sides, self._query, self.labels = (
+            read_linear(section.parts[name]) for name in ("sides", "query", "labels")
         )
-        self._has_root = has_root
+        self._root = ROOT_BUCKET if has_root else -1
 
-    def score(self, states: Floats) -> Scored:
-        size, sides = self._query.kernel.inputs, self._sides(states)
-        queries = np.ascontiguousarray(self._query(relu(sides[:, :size])))
-        scores = np.empty((len(states), len(states)), np.float32)
-        root = ROOT_BUCKET if self._has_root else -1
-        network.score_pairs(queries, relu(sides[:, size : 2 * size]), BUCKETS, root, scores)
-        middle = 2 * size + self._labels.kernel.inputs
-        return Scored(scores, sides[:, 2 * size : middle], sides[:, middle:])
+    def score(self, states: Floats, starts: Ints) -> tuple[network.PairScores, Floats]:
+        """The pairs within each piece, and each position's two shares of a label's input."""
+        size, sides = self._query.inputs, self._sides(states)
+        firsts, keys = (np.maximum(sides[:, at : at + size], 0) for at in (0, size))
+        scores = network.PairScores(starts, self._query(firsts), keys, BUCKETS, self._root)
+        return scores, sides[:, 2 * size :]
 
-    def label(self, scored: Scored, firsts: NDArray[np.intp], seconds: NDArray[np.intp]) -> Floats:
-        return self._labels(relu(scored.firsts[firsts] + scored.seconds[seconds]))
+    def label(self, shares: Floats, pairs: Ints) -> Floats:
+        size = self.labels.inputs
+        return self.labels(network.rectified_sums(shares[:, :size], shares[:, size:], pairs))
 
 
 class Heads:
-    """Threads may share them."""
+    """Each takes a whole batch, whose pieces' rows it stacks. Threads may share them."""
 
     def __init__(self, section: Section, settings: DecodingSettings) -> None:
         parts, self._settings = section.parts, settings
@@ -76,31 +64,25 @@ class Heads:
             for scheme in self.classes.relations
         }
         names = ("hidden", "tags") if self.classes.tags else ()
-        self._tagger = [Linear(parts["tagger"].parts[name]) for name in names]
+        self._tagger = [read_linear(parts["tagger"].parts[name]) for name in names]
 
     def check_sizes(self, encoder: Encoder) -> None:
         """The kernels check each layer's as one token passes through."""
         encoding = encoder.encode(Pieces.cut(Lattices.of([Lattice.from_tokens(["."])]), 1))
-        first, classes = np.zeros(1, np.intp), self.classes
+        states, classes, pair = encoding.states[0], self.classes, np.zeros((1, 2), np.int32)
         found = [
-            pairs.label(pairs.score(encoding.states[0]), first, first).size
+            pairs.label(pairs.score(states, _starts([states]))[1], pair).size
             for pairs in (self.spans, *self.arcs.values())
         ]
         found.append(self.score_tags(encoding).size if self._tagger else 0)
-        wanted = [
-            2 * len(classes.symbols),
-            *map(len, classes.relations.values()),
-            len(classes.tags),
-        ]
-        require(found == wanted, "the encoder has other classes")
+        wanted = [2 * len(classes.symbols), *map(len, classes.relations.values())]
+        require(found == [*wanted, len(classes.tags)], "the encoder has other classes")
 
     def score_tags(self, encoding: Encoding) -> Floats:
+        """A row for each token, and a column for each of `classes.tags`."""
         hidden, tags = self._tagger
-        inputs, states = (
-            np.concatenate([each[1:-1] for each in own])
-            for own in (encoding.inputs, encoding.states)
-        )
-        return tags(relu(hidden(np.concatenate([inputs, states], 1))))
+        parts = ([each[1:-1] for each in own] for own in (encoding.inputs, encoding.states))
+        return tags(np.maximum(hidden(_side_by_side(*parts)), 0))
 
     def tags(self, encoding: Encoding) -> list[Tag]:
         """Each token's."""
@@ -115,98 +97,105 @@ class Heads:
         pieces: Sequence[int],
         is_widened: bool,
     ) -> tuple[Ints, Ints, Floats]:
-        """Which cells of these pieces' charts stay open, and what each should hold.
+        """Which cells of these pieces' charts stay open, and what each should hold: each
+        piece's square of cells, the squares' offsets, and the votes that the cells index.
 
         The encoder has seen only one of the `paths` through each of the `lattices`. So where one
         branches, a cell is open if one that ends anywhere in the same stretch is, and a cell off
         the path gets no votes.
         """
         margin = self._settings.widened_margin if is_widened else self._settings.margin
-        each = [
-            self._vote(
-                encoding.states[i], lattices.sources[own], lattices.targets[own], paths[i], margin
-            )
-            for i, own in zip(pieces, map(lattices.rows, pieces), strict=True)
-        ]
-        firsts = np.cumsum([0, *(len(votes) for _, votes in each)]).tolist()
-        cells = [
-            (own + first * (own >= 0)).ravel()
-            for (own, _), first in zip(each, firsts, strict=False)
-        ]
-        offsets = np.cumsum([0, *map(len, cells)], dtype=np.int32)
-        return np.concatenate(cells, dtype=np.int32), offsets, np.concatenate([v for _, v in each])
-
-    def _vote(
-        self, states: Floats, sources: Ints, targets: Ints, path: Sequence[int], margin: float
-    ) -> tuple[Ints, Floats]:
+        states, symbols = [encoding.states[i] for i in pieces], len(self.classes.symbols)
+        if not states:
+            return np.zeros(0, np.int32), _starts([]), np.zeros((1, 2 * symbols), np.float32)
         # What each direction knows as it comes to the gap between two tokens.
-        half = states.shape[1] // 2
-        scored = self.spans.score(np.concatenate([states[:-1, :half], states[1:, half:]], 1))
-        gaps = np.empty_like(scored.scores)
-        network.span_gaps(scored.scores, gaps)
-        is_open = gaps < margin
-        posts = np.arange(len(gaps))
-        nodes, is_open_on_path = posts, is_open
-        if len(sources) > len(path):
-            nodes = np.append(0, targets[path])
-            is_open = spread(is_open, nodes, sources.tolist(), targets.tolist())
-            is_open_on_path = is_open[nodes][:, nodes]
-        starts, ends = np.nonzero(is_open_on_path & (posts > posts[:, None]))
-        cells = np.add(is_open, _CLOSED, dtype=np.int32)
-        cells[nodes[starts], nodes[ends]] = np.arange(1, len(starts) + 1)
+        half = states[0].shape[1] // 2
+        before, after = [own[:-1, :half] for own in states], [own[1:, half:] for own in states]
+        scores, shares = self.spans.score(_side_by_side(before, after), _starts(before))
+        cells, offsets, spans = scores.open_cells(_fenceposts(lattices, paths, pieces), margin)
 
-        labels, symbols = self.spans.label(scored, starts, ends), len(self.classes.symbols)
-        is_span = -np.logaddexp(0, -scored.scores[starts, ends]) * (ends > starts + 1)
-        votes = np.empty((len(starts) + 1, 2 * symbols), np.float32)
-        votes[_NO_VOTES] = 0
-        lowers = labels[:, :symbols]
-        np.add(lowers, (is_span - log_totals(lowers))[:, None], out=votes[1:, :symbols])
+        labels, (starts, ends, columns) = self.spans.label(shares, spans), spans.T
+        own = scores.values[scores.rows[starts] + columns]
+        is_span = (np.minimum(own, 0) - np.log1p(np.exp(-abs(own)))) * (ends > starts + 1)
         # A unary rule's vote is against having none, which the last symbol stands for.
-        np.subtract(labels[:, symbols:], labels[:, -1:], out=votes[1:, symbols:])
-        votes *= self._settings.span_vote
-        return cells, votes
+        shifts = np.array([is_span - network.log_totals(labels[:, :symbols], 1), -labels[:, -1]])
+        votes = network.shift_halves(labels, shifts, self._settings.span_vote)
+        votes[0] = 0
+        return cells, offsets, votes
 
     def attach(self, encoding: Encoding, scheme: str, voted: Sequence[int]) -> Attachments:
         """For each sentence, the best projective tree with one root. `voted` has a CATiB head
         for each token."""
-        whole, all_voted = Attachments([], [], []), np.array(voted)
-        for first, end in encoding.ranges():
-            origin, root = len(whole.heads), 0
-            for states in encoding.states[first:end]:
-                start, size = len(whole.heads) - origin, len(states) - 2
-                own = all_voted[origin + start : origin + start + size] - start
-                own[(own < 0) | (own > size)] = 0
-                heads, relations, confidences = self._attach(states, scheme, own)
-                top = heads.index(0)
-                if start:
-                    relations[top], confidences[top] = _JOINING[scheme], 0
-                    heads = [head + start if head else root for head in heads]
-                else:
-                    root = top + 1
-                whole.heads.extend(heads)
-                whole.relations.extend(relations)
-                whole.confidences.extend(confidences)
-        return whole
-
-    def _attach(self, states: Floats, scheme: str, voted: NDArray[np.intp]) -> Attachments:
+        if not encoding.states:
+            return Attachments([], [], [])
         pairs, names, settings = self.arcs[scheme], self.classes.relations[scheme], self._settings
-        scored = pairs.score(states[:-1])
-        scores, tokens = scored.scores, np.arange(1, len(voted) + 1)
-        if scheme == "catib":
-            scores[tokens, voted] += settings.head_vote
-        else:
-            scores[tokens, voted] += settings.kin_vote
-            scores[voted, tokens] += settings.kin_vote
-            scores[tokens, voted[voted - 1]] += settings.kin_vote * (voted > 0)
-        np.fill_diagonal(scores, _IMPOSSIBLE)
-        found = network.best_heads(scores)
-        heads, rows = np.array(found), tokens - 1
-        labels = pairs.label(scored, tokens, heads)
+        states = [own[:-1] for own in encoding.states]
+        starts = _starts(states)
+        scores, shares = pairs.score(np.concatenate(states), starts)
+        # For each token: its piece, its row and its root's, and its place in the piece.
+        sizes = np.diff(starts) - 1
+        pieces = np.arange(len(sizes)).repeat(sizes)
+        tokens, roots = np.arange(len(pieces)) + pieces + 1, starts[pieces]
+        places, values, rows = tokens - roots, scores.values, scores.rows[tokens]
+        # Its sentence's first piece, and the tokens between that and its own.
+        leaders = np.repeat(encoding.offsets[:-1], encoding.sizes)[pieces]
+        earlier = roots - pieces - (starts[leaders] - leaders)
+
+        own = np.array(voted) - earlier
+        own[(own < 0) | (own > sizes[pieces])] = 0
+        values[rows + own] += settings.head_vote if scheme == "catib" else settings.kin_vote
+        if scheme != "catib":
+            values[scores.rows[roots + own] + places] += settings.kin_vote
+            values[rows + own[roots - pieces + own - 1] * (own > 0)] += settings.kin_vote * (
+                own > 0
+            )
+        values[rows + places] = _IMPOSSIBLE
+        heads = scores.best_heads()[tokens]
+        labels = pairs.label(shares, np.array([tokens, roots + heads], np.int32).T)
         if _UD_ROOT in names:
             labels[:, names.index(_UD_ROOT)] = np.where(heads, _IMPOSSIBLE, -_IMPOSSIBLE)
-        relations = labels.argmax(1)
-        sharpness = 1 / settings.temperature
-        chosen = (scores[tokens, heads] + labels[rows, relations]) * sharpness
-        totals = log_totals(scores[1:], sharpness) + log_totals(labels, sharpness)
+        relations, sharpness = labels.argmax(1), 1 / settings.temperature
+        chosen = (values[rows + heads] + labels[np.arange(len(labels)), relations]) * sharpness
+        totals = scores.log_totals(sharpness)[tokens] + network.log_totals(labels, sharpness)
         confidences = np.exp(np.minimum(chosen - totals, 0)) * settings.most_confidence
-        return Attachments(found, [names[i] for i in relations.tolist()], confidences.tolist())
+
+        # The top of a later piece hangs from that of the first.
+        is_top = heads == 0
+        joins = is_top & (earlier > 0)
+        heads = np.where(is_top, places[is_top][leaders] * joins, heads + earlier)
+        relations[joins], confidences[joins], named = -1, 0, [*names, _JOINING[scheme]]
+        return Attachments(
+            heads.tolist(), [named[i] for i in relations.tolist()], confidences.tolist()
+        )
+
+
+def _starts(pieces: Sequence[Floats]) -> Ints:
+    return np.array(offsets_of(map(len, pieces)), np.int32)
+
+
+def _side_by_side(lefts: Sequence[Floats], rights: Sequence[Floats]) -> Floats:
+    middle = lefts[0].shape[1]
+    stacked = np.empty((sum(map(len, lefts)), middle + rights[0].shape[1]), np.float32)
+    np.concatenate(lefts, out=stacked[:, :middle])
+    np.concatenate(rights, out=stacked[:, middle:])
+    return stacked
+
+
+def _fenceposts(lattices: Lattices, paths: Sequence[Sequence[int]], pieces: Sequence[int]) -> Ints:
+    """The nodes on these pieces' paths, each with the first and last of the stretches that it
+    touches. A stretch runs from where the paths part to where they next all meet."""
+    sources, targets, sizes = lattices.sources, lattices.targets, [len(paths[i]) for i in pieces]
+    numbers = np.arange(len(sizes)).repeat(sizes)
+    arcs = np.fromiter(chain.from_iterable(paths[i] for i in pieces), np.intp)
+    arcs += np.array([lattices.offsets[i] for i in pieces])[numbers]
+    apart = (np.arange(len(lattices)) << 32).repeat(lattices.sizes)
+    reach = np.maximum.accumulate(targets + apart)
+    meetings = np.flatnonzero(np.concatenate([[True], (sources + apart)[1:] >= reach[:-1], [True]]))
+    following = meetings.searchsorted(arcs, "right")
+    first, last = meetings[following - 1], meetings[following] - 1
+    posts = np.zeros((len(arcs) + len(sizes), 3), np.int32)
+    ends = np.arange(len(arcs)) + numbers + 1
+    posts[ends] = targets[arcs, None]
+    posts[ends[last > first], 1] = sources[first[last > first]]
+    posts[ends[last > first] - 1, 2] = targets[last[last > first]]
+    return posts

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from array import array
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from shabaka.lattice.lattice import Arc, Lattices, Prediction
 from shabaka.lattice.usage import checksum
 from shabaka.neural.settings import EncoderSettings
 from shabaka.storage.section import Section, pack_strings
+from shabaka.treebank.batch import Ints
 from shabaka.treebank.forms import model_key, token_key
 
 # A token's columns: rows of the table of forms, of vectors, and of tags. Row 0 is nothing.
@@ -40,7 +41,7 @@ def _pieces(form: str, key: str) -> list[str]:
         f">{key[-1:]}",
         f">{key[-2:]}",
         f">{key[-3:]}",
-        f"#{min(len(stem), 9)}{key.isascii():d}{key.isalpha():d}",
+        f"#{min(len(stem), 9)}{+key.isascii()}{+key.isalpha()}",
     ]
 
 
@@ -55,13 +56,11 @@ class Vocabulary:
             dict(zip(names, range(1, len(names) + 1), strict=True)) for names in (pieces, tag_parts)
         )
         self._keys, order = keys, np.argsort(keys, kind="stable")
-        self._sorted_keys, self._key_rows = keys[order].data, (order + 1).data
+        self._sorted_keys, self._key_rows = np.append(keys[order], 0), np.append(order + 1, 0)
         self.sizes = [len(each) + 1 for each in (pieces, keys, tag_parts)]  # of the three tables
         self._form_rows = lru_cache(_CACHED_FORMS)(self._find_form)
         self._tag_rows = lru_cache(_CACHED_FORMS)(self._find_tags)
-        self._start, self._end = (
-            bytes(4 * TAGS.start) + self._tag_columns([name]) for name in _ENDS
-        )
+        self._ends = [self._tag_parts.get(name, 0) for name in _ENDS]
 
     @classmethod
     def learn(cls, tokens: Sequence[Arc], keys: list[str], settings: EncoderSettings) -> Vocabulary:
@@ -87,24 +86,34 @@ class Vocabulary:
             sorted(pieces), np.array([*map(checksum, keys)], np.uint32), [*_ENDS, *sorted(parts)]
         )
 
-    def rows(self, paths: Lattices) -> list[NDArray[np.int32]]:
-        """For each path, (tokens + 2, WIDTH), with its start first and its end last."""
-        tags = map(self._tag_rows, paths.roles, paths.predictions)
-        rows = list(map(bytes.__add__, map(self._form_rows, paths.forms), tags))
-        joined = (b"".join([self._start, *rows[a:b], self._end]) for a, b in paths.ranges())
-        return [np.frombuffer(each, np.int32).reshape(-1, WIDTH) for each in joined]
+    def rows(self, paths: Lattices) -> tuple[Ints, Ints]:
+        """A row for each path's start, tokens and end, and where each path's rows start."""
+        found = (
+            map(self._form_rows, paths.forms),
+            map(self._tag_rows, paths.roles, paths.predictions),
+        )
+        forms, tags = (
+            np.frombuffer(b"".join(each), np.int32).reshape(-1, width)
+            for each, width in zip(found, (TAGS.start, WIDTH - TAGS.start), strict=True)
+        )
+        starts = np.array([row + 2 * i for i, row in enumerate(paths.offsets)], np.int32)
+        tokens = np.arange(len(forms)) + np.arange(1, 2 * len(paths), 2).repeat(paths.sizes)
+        rows = np.zeros((starts[-1], WIDTH), np.int32)
+        rows[starts[:-1], TAGS.start], rows[starts[1:] - 1, TAGS.start] = self._ends
+        rows[tokens, FORMS], rows[tokens, TAGS] = forms[:, FORMS], tags
+        keys = forms[:, VECTOR].view(np.uint32)
+        places = self._sorted_keys[:-1].searchsorted(keys)
+        rows[tokens, VECTOR] = self._key_rows[places] * (self._sorted_keys[places] == keys)
+        return rows, starts
 
     def _find_form(self, form: str) -> bytes:
-        key, row = token_key(form), self._pieces.get
-        rows = [row(piece, 0) for piece in _pieces(form, key)]
-        place = bisect_left(self._sorted_keys, own := checksum(key))
-        has_vector = place < len(self._keys) and self._sorted_keys[place] == own
-        return array("i", [*rows, self._key_rows[place] if has_vector else 0]).tobytes()
+        """The rows of its pieces, and its checksum."""
+        key = token_key(form)
+        rows = map(self._pieces.get, _pieces(form, key), repeat(0))
+        return array("I", [*rows, checksum(key)]).tobytes()
 
     def _find_tags(self, role: str, own: Prediction) -> bytes:
-        return self._tag_columns(_tag_parts(role, own.upos or own.xpos, own.feats))
-
-    def _tag_columns(self, parts: Iterable[str]) -> bytes:
+        parts = _tag_parts(role, own.upos or own.xpos, own.feats)
         rows = [self._tag_parts[part] for part in parts if part in self._tag_parts]
         return array("i", [*rows, *[0] * WIDTH][: WIDTH - TAGS.start]).tobytes()
 

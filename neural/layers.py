@@ -1,4 +1,5 @@
-"""Layers whose weights are stored as bytes, with a scale for each row."""
+"""What training and the kernels share: weights as bytes with a scale for each row, and the
+buckets for the distance between two positions."""
 
 from __future__ import annotations
 
@@ -6,12 +7,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shabaka.parser_ext import network
-from shabaka.storage.section import Scalar, Section, require
+from shabaka.storage.section import Section, require
 
 Floats = NDArray[np.float32]
 
 # No trained weight comes near this, and sums of such stay finite.
 _LARGEST_VALUE = 1e3
+# Where each bucket starts, in either direction.
+_STARTS = (1, 2, 3, 4, 5, 6, 8, 11, 15, 22, 35)
+_DISTANCES = np.arange(-_STARTS[-1], _STARTS[-1] + 1)
+_SIZES = np.searchsorted(_STARTS, abs(_DISTANCES), "right")
+
+# By distance, with zero in the middle.
+BUCKETS = (len(_STARTS) + np.sign(_DISTANCES) * _SIZES).astype(np.int32)
+ROOT_BUCKET = 2 * len(_STARTS) + 1
+
+
+def buckets(size: int, has_root: bool) -> NDArray[np.int64]:
+    """For each pair of positions. The root, if there is one, is the first."""
+    positions, most = np.arange(size), _STARTS[-1]
+    found = BUCKETS[(positions - positions[:, None]).clip(-most, most) + most]
+    if has_root:
+        found[:, 0] = ROOT_BUCKET
+    return np.asarray(found, np.int64)
 
 
 def quantize(weights: Floats, bias: Floats | None = None) -> Section:
@@ -29,56 +47,11 @@ def _floats(section: Section, name: str, size: int) -> Floats:
     return values
 
 
-def _padded(values: NDArray[Scalar]) -> NDArray[Scalar]:
-    """With rows of zeros, to fill the last panel."""
-    padding = -len(values) % network.PANEL_SIZE
-    return np.concatenate([values, np.zeros((padding, *values.shape[1:]), values.dtype)])
+def read_table(section: Section, rows: int | None) -> tuple[NDArray[np.int8], Floats]:
+    values = section.array("values", np.int8, (rows, None))
+    return values, _floats(section, "scales", len(values))
 
 
-def _aligned(values: NDArray[np.int32]) -> NDArray[np.int32]:
-    """A copy that starts on a cache line, so that no load straddles two."""
-    room = np.empty(values.size + 16, np.int32)
-    start = -room.ctypes.data % 64 // 4
-    copy = room[start : start + values.size].reshape(values.shape)
-    copy[...] = values
-    return copy
-
-
-class Embedding:
-    def __init__(self, section: Section, rows: int) -> None:
-        self._values = section.array("values", np.int8, (rows, None))
-        self._scales = _floats(section, "scales", rows)
-        self.width = self._values.shape[1]
-
-    def add(self, rows: NDArray[np.int32], sums: Floats) -> None:
-        network.add_rows(self._values, self._scales, rows, sums)
-
-
-class Linear:
-    def __init__(self, section: Section) -> None:
-        values = section.array("values", np.int8, (None, None))
-        self.outputs = len(values)
-        scales, bias = (_floats(section, name, self.outputs) for name in ("scales", "bias"))
-        values, scales, bias = _padded(values), _padded(scales), _padded(bias)
-        panels = values.view(np.int32).reshape(-1, network.PANEL_SIZE, values.shape[1] // 4)
-        weights = _aligned(panels.transpose(0, 2, 1))
-        offsets = -network.BYTE_ZERO * values.sum(1, np.int32)
-        self.kernel = network.ByteLinear(weights, offsets, scales, bias)
-
-    def __call__(self, inputs: Floats) -> Floats:
-        outputs = np.empty((len(inputs), self.kernel.outputs), np.float32)
-        self.kernel.apply(inputs, outputs)
-        return outputs[:, : self.outputs]
-
-
-def relu(values: Floats) -> Floats:
-    """A new, contiguous array."""
-    rectified: Floats = np.maximum(values, 0)
-    return rectified
-
-
-def log_totals(scores: Floats, sharpness: float = 1) -> Floats:
-    """What a softmax over each row subtracts from its logarithms."""
-    totals = np.empty(len(scores), np.float32)
-    network.log_totals(scores, sharpness, totals)
-    return totals
+def read_linear(section: Section) -> network.ByteLinear:
+    values, scales = read_table(section, None)
+    return network.ByteLinear(values, scales, _floats(section, "bias", len(values)))

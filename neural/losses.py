@@ -12,9 +12,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from shabaka.lattice.lattice import Lattice, Lattices
-from shabaka.neural.distances import buckets
 from shabaka.neural.examples import Classes, Example
 from shabaka.neural.inputs import COLUMNS, FORMS, Vocabulary
+from shabaka.neural.layers import buckets
 from shabaka.neural.network import Network, Pairs
 from shabaka.neural.settings import EncoderSettings
 
@@ -35,7 +35,8 @@ def number_examples(
     known = _numbers(classes.tags)
     paths = Lattices.of([Lattice(list(example.tokens)) for example in examples])
     numbered = []
-    for example, inputs in zip(examples, vocabulary.rows(paths), strict=True):
+    all_inputs, starts = vocabulary.rows(paths)
+    for example, inputs in zip(examples, np.split(all_inputs, starts[1:-1]), strict=False):
         attachments = {}
         for scheme, own in example.attachments.items():
             arcs = enumerate(zip(own.heads, own.relations, strict=True), 1)

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from shabaka.neural.distances import ROOT_BUCKET
 from shabaka.neural.examples import Classes
 from shabaka.neural.inputs import FORMS, TAGS, VECTOR
+from shabaka.neural.layers import ROOT_BUCKET
 from shabaka.neural.settings import EncoderSettings
 
 

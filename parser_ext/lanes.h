@@ -24,6 +24,12 @@ static inline int bits_above(lanes a, lanes b) {
     return _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_GT_OQ));
 }
 
+// At most `count` values, and then minus infinity. Nothing past them is read.
+static inline lanes load_first(const float* values, int count) {
+    int_lanes is_read = (int_lanes){0, 1, 2, 3, 4, 5, 6, 7} < count;
+    return is_read ? (lanes)_mm256_maskload_ps(values, (__m256i)is_read) : splat(-__builtin_inff());
+}
+
 static inline float sum_of(lanes a) {
     __m128 half = _mm256_castps256_ps128(a) + _mm256_extractf128_ps(a, 1);
     half += _mm_movehl_ps(half, half);
@@ -47,6 +53,12 @@ static inline int bits_above(lanes a, lanes b) {
     int bits = 0;
     for (int k = 0; k < 8; k++) bits |= (a[k] > b[k]) << k;
     return bits;
+}
+
+static inline lanes load_first(const float* values, int count) {
+    lanes loaded;
+    for (int k = 0; k < 8; k++) loaded[k] = k < count ? values[k] : -__builtin_inff();
+    return loaded;
 }
 
 static inline float sum_of(lanes a) {

@@ -17,6 +17,7 @@ cdef extern from "lanes.h" nogil:
     lanes powers_of_two(lanes x)
     lanes exponentials(lanes x)
     lanes exponents_of(lanes x)
+    lanes load_first(const float* values, int count)
     unsigned flush_subnormals()
     void restore_subnormals(unsigned mode)
     int lowest_bit "__builtin_ctz"(unsigned bits)

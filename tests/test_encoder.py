@@ -4,6 +4,7 @@ import sys
 from collections import defaultdict
 from copy import deepcopy
 from dataclasses import replace
+from itertools import pairwise
 from random import Random
 from unittest.mock import patch
 
@@ -18,10 +19,10 @@ from toy_grammar import random_lattice
 import shabaka
 from shabaka.grammar.pieces import Pieces
 from shabaka.lattice.lattice import Lattice, Lattices
-from shabaka.neural.distances import buckets
 from shabaka.neural.encoder import CompactEncoder
 from shabaka.neural.examples import Attachments, Example, Vectors
 from shabaka.neural.heads import Heads
+from shabaka.neural.layers import buckets
 from shabaka.neural.losses import number_examples, pad_rows
 from shabaka.neural.settings import DecodingSettings, EncoderSettings, VectorSettings
 from shabaka.neural.training import Trainer
@@ -59,13 +60,18 @@ def trained():
     return own, own.train(None, 1, lambda *_: None)
 
 
-def vote(section, lattice, margin):
-    lattices = Lattices.of([lattice])
-    paths = lattices.best_paths(lattices.weights)
-    encoding = CompactEncoder(section).encode(Pieces.cut(lattices.along(paths), 100))
+def votes_by_cell(section, lattices, margin, pieces):
+    """For each of the pieces: which cells are open, and their votes."""
+    paths = (batch := Lattices.of(lattices)).best_paths(batch.weights)
+    encoding = CompactEncoder(section).encode(Pieces.cut(batch.along(paths), 100))
     heads = Heads(section, DecodingSettings(margin=margin))
-    cells, _, votes = heads.votes(encoding, lattices, paths, [0], False)
-    return cells.reshape(-1, lattice.last_node + 1), votes
+    cells, offsets, votes = heads.votes(encoding, batch, paths, pieces, False)
+    assert cells.max() == len(votes) - 1 and not votes[0].any()
+    squares = [
+        own.reshape(-1, lattices[i].last_node + 1)
+        for i, own in zip(pieces, np.split(cells, offsets[1:-1]), strict=True)
+    ]
+    return [(own >= 0, votes[own.clip(0)]) for own in squares]
 
 
 def rounded(values, largest):
@@ -123,10 +129,11 @@ def outputs_unlike_torch(own, section):
         ):
             distances = torch.tensor(buckets(size, name == "arc"))
             scores, firsts, seconds = twin(twin_rows[:size], distances)
-            scored, order = pairs.score(rows[:size]), np.arange(size)
-            outputs[f"{name} scores"].append((scored.scores, scores))
-            labels = twin.label(firsts, seconds.flip(0))
-            outputs[f"{name} labels"].append((pairs.label(scored, order, order[::-1]), labels))
+            found, shares = pairs.score(rows[:size], np.array([0, size], np.int32))
+            outputs[f"{name} scores"].append((found.values, scores))
+            labels, order = twin.label(firsts, seconds.flip(0)), np.arange(size, dtype=np.int32)
+            found = pairs.label(shares, np.column_stack([order, order[::-1]]))
+            outputs[f"{name} labels"].append((found, labels))
     return {name for name, both in outputs.items() if not are_alike(both)}
 
 
@@ -181,8 +188,7 @@ def test_a_stopped_run_resumes_to_the_same_encoder(tmp_path):
 @pytest.mark.parametrize("seed", range(20))
 def test_every_path_of_a_lattice_keeps_a_tree_of_open_cells(trained, seed):
     lattice = random_lattice(Random(seed), 7)
-    cells, votes = vote(trained[1], lattice, 1e-3)
-    assert cells.max() == len(votes) - 1
+    [(is_open, _)] = votes_by_cell(trained[1], [lattice], 1e-3, [0])
     paths, done = [(0,)], []
     while paths:
         nodes = paths.pop()
@@ -193,15 +199,49 @@ def test_every_path_of_a_lattice_keeps_a_tree_of_open_cells(trained, seed):
         for width in range(2, len(nodes)):
             for i, j in enumerate(range(width, len(nodes))):
                 has_children = any({(i, k), (k, j)} <= built for k in range(i, j))
-                if has_children and cells[nodes[i], nodes[j]] >= 0:
+                if has_children and is_open[nodes[i], nodes[j]]:
                     built.add((i, j))
         assert (0, len(nodes) - 1) in built
 
 
 def test_a_narrow_margin_leaves_one_tree_of_a_single_path(trained):
     path = chains()[5].tokens
-    cells, _ = vote(trained[1], Lattice(path), 1e-4)
-    assert np.triu(cells >= 0, 1).sum() == 2 * len(path) - 1
+    [(is_open, _)] = votes_by_cell(trained[1], [Lattice(path)], 1e-4, [0])
+    assert np.triu(is_open, 1).sum() == 2 * len(path) - 1
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_cell_is_open_if_one_of_the_path_that_ends_in_the_same_stretches_is(trained, seed):
+    lattice = random_lattice(Random(seed), 12)
+    path, arcs, nodes = lattice.best_path(), lattice.arcs, range(lattice.last_node + 1)
+    both = votes_by_cell(trained[1], [lattice, Lattice.from_path(path)], 1e-3, [0, 1])
+    meetings = [node for node in nodes if not any(a.source < node < a.target for a in arcs)]
+    is_near = np.eye(len(nodes), dtype=bool)
+    for first, last in pairwise(meetings):
+        if sum(first <= arc.source < last for arc in arcs) > 1:
+            is_near[first : last + 1, first : last + 1] = True
+    is_near = is_near[:, [0, *(arc.target for arc in path)]]
+    assert (both[0][0] == is_near @ both[1][0] @ is_near.T).all()
+
+
+def test_votes_do_not_depend_on_the_batch(trained):
+    lattices, pieces = [random_lattice(Random(i), 2 + i % 9) for i in range(40)], range(39, 0, -2)
+    for i, together in zip(pieces, votes_by_cell(trained[1], lattices, 2, pieces), strict=True):
+        [alone] = votes_by_cell(trained[1], [lattices[i]], 2, [0])
+        assert all(map(np.array_equal, alone, together))
+
+
+def test_a_later_piece_hangs_from_the_first_and_is_otherwise_attached_as_if_alone(trained):
+    encoder, heads = CompactEncoder(trained[1]), Heads(trained[1], DecodingSettings())
+    pieces = Pieces.cut(Lattices.of([Lattice(each.tokens) for each in chains()[2:5]]), 100)
+    encoding, voted = encoder.encode(pieces), [*range(3), *range(5), *range(8)]
+    apart = heads.attach(encoding, "ud", voted)
+    voted[8:] = range(5, 13)
+    joined = heads.attach(replace(encoding, offsets=[0, 1, 1, 3]), "ud", voted)
+    root, top = apart.heads[3:].index(0) + 1, apart.heads.index(0, 8)
+    apart.heads[8:] = [head + 5 if head else root for head in apart.heads[8:]]
+    apart.relations[top], apart.confidences[top] = "parataxis", 0
+    assert joined == apart
 
 
 def test_tokens_that_stand_in_the_same_places_get_near_vectors(monkeypatch):

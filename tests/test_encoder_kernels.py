@@ -1,13 +1,12 @@
 """The encoder's layers against NumPy twins, and its dynamic programs against enumeration."""
 
 from functools import cache
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
 
-from shabaka.neural.distances import BUCKETS, ROOT_BUCKET, buckets
-from shabaka.neural.layers import Embedding, Linear, log_totals, quantize
+from shabaka.neural.layers import BUCKETS, ROOT_BUCKET, buckets, quantize, read_linear, read_table
 from shabaka.parser_ext import network
 
 SEEDS = range(8)
@@ -15,6 +14,20 @@ SEEDS = range(8)
 
 def floats(random, *shape):
     return random.normal(size=shape).astype(np.float32)
+
+
+def starts_of(sizes):
+    return np.cumsum([0, *sizes], dtype=np.int32)
+
+
+def pair_scores(squares):
+    """Of a batch with these scores."""
+    sizes = list(map(len, squares))
+    zeros = np.zeros((sum(sizes), 17), np.float32)
+    keys = zeros[:, :16].copy()
+    scores = network.PairScores(starts_of(sizes), zeros, keys, np.zeros(1, np.int32), -1)
+    scores.values[:] = np.concatenate(squares, axis=None)
+    return scores
 
 
 def stored(section):
@@ -29,10 +42,14 @@ def slow_linear(section, inputs):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_linear_layer_equals_its_twin_and_is_near_the_floats(seed):
     random = np.random.default_rng(seed)
-    rows, width, outputs = random.integers(1, 9), 16 * random.integers(1, 6), random.integers(1, 80)
+    rows, width, outputs = (
+        random.integers(1, 60),
+        16 * random.integers(1, 6),
+        random.integers(1, 80),
+    )
     weights, bias = floats(random, outputs, width), floats(random, outputs)
     inputs, section = floats(random, rows, width), quantize(weights, bias)
-    found = Linear(section)(inputs)
+    found = read_linear(section)(inputs)
     assert found == pytest.approx(slow_linear(section, inputs), abs=1e-3)
     assert found == pytest.approx(inputs @ weights.T + bias, abs=0.15 * width**0.5)
 
@@ -40,7 +57,7 @@ def test_a_linear_layer_equals_its_twin_and_is_near_the_floats(seed):
 @pytest.mark.parametrize("signs", [(1, 1), (1, -1), (-1, 1), (-1, -1)])
 def test_the_largest_products_do_not_overflow(signs):
     weights, inputs = (np.full((1, 256), sign, np.float32) for sign in signs)
-    layer = Linear(quantize(weights, np.zeros(1, np.float32)))
+    layer = read_linear(quantize(weights, np.zeros(1, np.float32)))
     assert layer(inputs)[0, 0] == pytest.approx(256 * signs[0] * signs[1])
 
 
@@ -48,50 +65,76 @@ def test_the_largest_products_do_not_overflow(signs):
 def test_table_rows_add_up(seed):
     random = np.random.default_rng(seed)
     section, rows = quantize(floats(random, 9, 16)), random.integers(9, size=(5, 7), dtype=np.int32)
-    sums = np.ones((5, 20), np.float32)
-    Embedding(section, 9).add(rows[:, 1:], sums[:, 4:])
-    assert sums[:, 4:] == pytest.approx(1 + stored(section)[rows[:, 1:]].sum(1), abs=1e-5)
-    assert (sums[:, :4] == 1).all()
+    sums = network.sum_rows(*read_table(section, 9), rows[:, 1:])
+    assert sums == pytest.approx(stored(section)[rows[:, 1:]].sum(1), abs=1e-5)
     with pytest.raises(ValueError, match="out of range"):
-        Embedding(section, 9).add(rows + 9, sums[:, 4:])
+        network.sum_rows(*read_table(section, 9), rows + 9)
 
 
-@pytest.mark.parametrize("backward", [False, True])
-@pytest.mark.parametrize("seed", SEEDS)
-def test_an_lstm_equals_its_twin(seed, backward):
-    random = np.random.default_rng(seed)
-    size, inputs = 16 * random.integers(1, 4), floats(random, random.integers(1, 12), 32)
-    from_inputs = quantize(floats(random, 4 * size, 32) / 2, floats(random, 4 * size))
-    from_state = quantize(floats(random, 4 * size, size) / 6, np.zeros(4 * size, np.float32))
-    expected, state, cell = np.ones((len(inputs), size)), np.zeros((1, size)), 0
-    for row in range(len(inputs))[:: -1 if backward else 1]:
-        gates = slow_linear(from_inputs, inputs[row : row + 1]) + slow_linear(from_state, state)
+def slow_lstm(from_inputs, from_state, inputs):
+    size = len(stored(from_state)) // 4
+    states, cell = [np.zeros((1, size))], 0
+    for row in inputs:
+        gates = slow_linear(from_inputs, row[None]) + slow_linear(from_state, states[-1])
         admit, keep, _, show = np.split(1 / (1 + np.exp(-gates)), 4, 1)
         cell = admit * np.tanh(gates[:, 2 * size : 3 * size]) + keep * cell
-        state = show * np.tanh(cell)
-        expected[row] += state[0]
-    sums = np.ones((len(inputs), size), np.float32)
-    network.add_lstm(Linear(from_inputs).kernel, Linear(from_state).kernel, backward, inputs, sums)
+        states.append(show * np.tanh(cell))
+    return np.concatenate(states)[1:]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_bilstm_equals_its_twin_whatever_shares_the_batch(seed):
+    random = np.random.default_rng(seed)
+    size, starts = 16 * random.integers(1, 4), starts_of(random.integers(0, 12, 1 + 8 * seed))
+    inputs, sections = floats(random, starts[-1], 2 * size), []
+    for _ in range(2):
+        sections += (
+            quantize(floats(random, 4 * size, 2 * size) / 2, floats(random, 4 * size)),
+            quantize(floats(random, 4 * size, size) / 6, np.zeros(4 * size, np.float32)),
+        )
+    layers, sums, expected = list(map(read_linear, sections)), inputs.copy(), inputs.copy()
+    network.add_bilstm(layers, starts, sums, sums)
+    for start, end in pairwise(starts):
+        own, alone = inputs[start:end], inputs[start:end].copy()
+        expected[start:end, :size] += slow_lstm(*sections[:2], own)
+        expected[start:end, size:] += slow_lstm(*sections[2:], own[::-1])[::-1]
+        network.add_bilstm(layers, starts_of([len(own)]), own, alone)
+        assert (alone == sums[start:end]).all()
     # A state that rounds the other way moves the next by a little.
     assert sums == pytest.approx(expected, abs=0.02)
-    assert np.linalg.norm(sums - expected) < 0.005 * np.linalg.norm(expected - 1)
+    assert np.linalg.norm(sums - expected) < 0.005 * np.linalg.norm(expected - inputs)
 
 
 @pytest.mark.parametrize("has_root", [False, True])
-@pytest.mark.parametrize("size", [1, 5, 50])
-def test_pair_scores_equal_their_twin(size, has_root):
-    random = np.random.default_rng(size)
-    queries, keys = floats(random, size, 16 + ROOT_BUCKET + 1), floats(random, size, 16)
-    scores = np.empty((size, size), np.float32)
-    network.score_pairs(queries, keys, BUCKETS, ROOT_BUCKET if has_root else -1, scores)
-    by_distance = np.take_along_axis(queries[:, 16:], buckets(size, has_root), 1)
-    assert scores == pytest.approx(queries[:, :16] @ keys.T + by_distance, abs=1e-4)
+def test_pair_scores_equal_their_twin(has_root):
+    random, starts = np.random.default_rng(0), starts_of([5, 50, 2, 16, 3])
+    queries, keys = floats(random, 76, 16 + ROOT_BUCKET + 1), floats(random, 76, 16)
+    scores = network.PairScores(starts, queries, keys, BUCKETS, ROOT_BUCKET if has_root else -1)
+    rows = []
+    for start, end in pairwise(starts):
+        by_distance = np.take_along_axis(queries[start:end, 16:], buckets(end - start, has_root), 1)
+        rows += list(queries[start:end, :16] @ keys[start:end].T + by_distance)
+    assert scores.values == pytest.approx(np.concatenate(rows), abs=1e-4)
+    assert (scores.rows == starts_of(map(len, rows))).all()
+    totals = [np.logaddexp.reduce(row * 0.6) for row in rows]
+    assert scores.log_totals(0.6) == pytest.approx(totals, abs=1e-4)
 
 
 @pytest.mark.parametrize("width", [1, 7, 100])
 def test_log_totals_equal_their_twin(width):
     scores = 10 * floats(np.random.default_rng(width), 5, width + 3)[:, :width]
-    assert log_totals(scores, 0.6) == pytest.approx(np.logaddexp.reduce(scores * 0.6, 1), abs=1e-3)
+    expected = np.logaddexp.reduce(scores * 0.6, 1)
+    assert network.log_totals(scores, 0.6) == pytest.approx(expected, abs=2e-5)
+
+
+def test_rectified_sums_and_shifted_halves_equal_their_twins():
+    random = np.random.default_rng(0)
+    values, pairs = floats(random, 9, 64), random.integers(9, size=(20, 2), dtype=np.int32)
+    firsts, seconds, shifts = values[:, :32], values[:, 32:], floats(random, 2, 9)
+    expected = np.maximum(firsts[pairs[:, 0]] + seconds[pairs[:, 1]], 0)
+    assert (network.rectified_sums(firsts, seconds, pairs) == expected).all()
+    expected = (values[:, :22] + shifts.T.repeat(11, 1)) * 3
+    assert network.shift_halves(values[:, :22], shifts, 3) == pytest.approx(expected, abs=1e-5)
 
 
 @cache
@@ -106,16 +149,22 @@ def binary_trees(start, end):
 
 
 @pytest.mark.parametrize("tokens", [1, 2, 3, 5, 8, 10])
-def test_span_gaps_equal_enumeration(tokens):
+def test_open_cells_equal_enumeration(tokens):
     scores = floats(np.random.default_rng(tokens), tokens + 1, tokens + 1)
     totals = {tree: sum(scores[span] for span in tree) for tree in binary_trees(0, tokens)}
     expected, best = np.zeros_like(scores), max(totals.values())
     for tree in sorted(totals, key=totals.get):
         for start, end in tree:
             expected[start, end] = expected[end, start] = best - totals[tree]
-    gaps = np.full_like(scores, np.nan)
-    network.span_gaps(scores, gaps)
-    assert gaps == pytest.approx(expected, abs=1e-4)
+    # Just on either side of every span's gap, after another sentence.
+    batch, nodes = pair_scores([np.ones((2, 2)), scores]), np.r_[0, 1, : tokens + 1]
+    posts = np.repeat(nodes[:, None], 3, 1).astype(np.int32)
+    for margin in [*expected.ravel() + 1e-4, *expected[expected > 1e-3] - 1e-4]:
+        cells, offsets, spans = batch.open_cells(posts, margin)
+        cells = cells[offsets[1] :].reshape(scores.shape)
+        assert ((cells >= 0) == (expected < margin)).all()
+        starts, ends = np.triu(cells >= 0, 1).nonzero()
+        assert ([starts + 2, ends + 2, ends] == spans[cells[starts, ends]].T).all()
 
 
 @cache
@@ -142,10 +191,12 @@ def subtrees(start, end, head):
 @pytest.mark.parametrize("tokens", [1, 2, 3, 4, 6, 9])
 def test_the_best_heads_equal_enumeration(tokens):
     trees = np.array(subtrees(1, tokens + 1, 0))
-    for seed in SEEDS:
-        scores = floats(np.random.default_rng(seed), tokens + 1, tokens + 1)
+    squares = floats(np.random.default_rng(tokens), 8, tokens + 1, tokens + 1)
+    for scores, heads in zip(
+        squares, pair_scores(squares).best_heads().reshape(8, -1), strict=True
+    ):
         best = trees[scores[np.arange(1, tokens + 1), trees].sum(1).argmax()]
-        assert network.best_heads(scores) == best.tolist()
+        assert heads.tolist() == [0, *best]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -160,4 +211,4 @@ def test_a_long_planted_tree_is_found(seed):
             spans += (start, top, top), (top + 1, end, top)
     scores = random.random((61, 61), np.float32)
     scores[np.arange(1, 61), heads] += 1
-    assert network.best_heads(scores) == heads
+    assert pair_scores([scores]).best_heads().tolist() == [0, *heads]

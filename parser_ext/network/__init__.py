@@ -6,4 +6,4 @@ from shabaka.parser_ext import prefer_vector_builds
 prefer_vector_builds(__path__)
 
 from shabaka.parser_ext.network.layers import *
-from shabaka.parser_ext.network.spans import *
+from shabaka.parser_ext.network.pairs import *

@@ -1,24 +1,24 @@
-// Products of bytes, summed in eight lanes.
+// Products of bytes. Inputs run from 1 to 127 around ZERO, weights from -31 to 31, and both lie
+// four to an int.
 #pragma once
-
-#include <string.h>
 
 #include "lanes.h"
 
+// Partial sums are shorts. They may wrap on the way: once ZERO is taken off, the sixteen products
+// that each gets from a RUN of ints fit. A tile is so many rows by so many vectors of outputs.
+enum { ZERO = 64, RUN = 8, TILE_ROWS = 3, TILE_VECTORS = 4 };
+
 #if defined(__AVX2__)
-// To each lane, add sixteen `inputs` times its own weights, which lie four to an int, 32 ints
-// apart. Inputs run from 0 to 127 and weights from -31 to 31, so eight products fit a short.
-static inline int_lanes add_products(int_lanes sums, const int* inputs, const int* weights) {
-    __m256i shorts = _mm256_setzero_si256();
-    for (int four = 0; four < 4; four++) {
-        __m256i own = _mm256_loadu_si256((const __m256i*)(weights + 32 * four));
-        __m256i pairs = _mm256_maddubs_epi16(_mm256_set1_epi32(inputs[four]), own);
-        shorts = _mm256_add_epi16(shorts, pairs);
-    }
-    return sums + (int_lanes)_mm256_madd_epi16(shorts, _mm256_set1_epi16(1));
+static inline int_lanes add_products(int_lanes partial, int inputs, int_lanes weights) {
+    __m256i pairs = _mm256_maddubs_epi16(_mm256_set1_epi32(inputs), (__m256i)weights);
+    return (int_lanes)_mm256_add_epi16((__m256i)partial, pairs);
 }
 
-// Round eight values from 0 to 127 down to bytes.
+static inline int_lanes widen(int_lanes partial) {
+    return (int_lanes)_mm256_madd_epi16((__m256i)partial, _mm256_set1_epi16(1));
+}
+
+// Round values from 0 to 127 down to bytes.
 static inline void store_bytes(int* bytes, lanes values) {
     __m256i whole = _mm256_cvttps_epi32(values);
     __m128i high = _mm256_extracti128_si256(whole, 1);
@@ -26,27 +26,44 @@ static inline void store_bytes(int* bytes, lanes values) {
     _mm_storel_epi64((__m128i*)bytes, _mm_packus_epi16(shorts, shorts));
 }
 #else
-static inline int_lanes add_products(int_lanes sums, const int* inputs, const int* weights) {
-    // Each short holds two bytes, so that the compiler can work on sixteen at once.
-    typedef short short_lanes __attribute__((vector_size(32)));
-    short_lanes shorts = {0}, x, w;
-    for (int four = 0; four < 4; four++) {
-        x = (short_lanes)((int_lanes){0} + inputs[four]);
-        memcpy(&w, weights + 32 * four, sizeof w);
-        shorts += (x & 255) * ((w << 8) >> 8) + (x >> 8) * (w >> 8);
-    }
-    return sums + (((int_lanes)shorts << 16) >> 16) + ((int_lanes)shorts >> 16);
+static inline int_lanes add_products(int_lanes partial, int inputs, int_lanes weights) {
+    typedef short short_lanes __attribute__((vector_size(sizeof(lanes))));
+    typedef unsigned short wrapping __attribute__((vector_size(sizeof(lanes))));
+    short_lanes x = (short_lanes)((int_lanes){0} + inputs), w = (short_lanes)weights;
+    short_lanes pairs = (x & 255) * ((w << 8) >> 8) + (x >> 8) * (w >> 8);
+    return (int_lanes)((wrapping)partial + (wrapping)pairs);
 }
+
+static inline int_lanes widen(int_lanes partial) { return (partial << 16 >> 16) + (partial >> 16); }
 
 static inline void store_bytes(int* bytes, lanes values) {
     for (int k = 0; k < 8; k++) ((unsigned char*)bytes)[k] = (int)values[k];
 }
 #endif
 
-static inline int_lanes load_ints(const int* values) {
-    int_lanes loaded;
-    memcpy(&loaded, values, sizeof loaded);
-    return loaded;
+// Each weight is loaded once for all the rows. Each run's partial sums start from its `offsets`.
+template <int ROWS = TILE_ROWS>
+__attribute__((noinline)) static void multiply_tile(
+    int rows, const int* inputs, int fours, const int_lanes* weights, const int_lanes* offsets,
+    int_lanes* __restrict sums
+) {
+    if (ROWS > 1 && rows < ROWS)
+        return multiply_tile<ROWS - (ROWS > 1)>(rows, inputs, fours, weights, offsets, sums);
+    for (int four = 0; four < fours; offsets += TILE_VECTORS) {
+        int_lanes own[ROWS][TILE_VECTORS];
+        int first = four, end = fours - four < RUN ? fours : four + RUN;
+        for (int row = 0; row < ROWS; row++)
+            for (int k = 0; k < TILE_VECTORS; k++) own[row][k] = offsets[k];
+        for (; four < end; four++, inputs++, weights += TILE_VECTORS)
+            for (int row = 0; row < ROWS; row++)
+                for (int k = 0; k < TILE_VECTORS; k++)
+                    own[row][k] = add_products(own[row][k], inputs[row * fours], weights[k]);
+        for (int row = 0; row < ROWS; row++)
+            for (int k = 0; k < TILE_VECTORS; k++) {
+                int_lanes& sum = sums[row * TILE_VECTORS + k];
+                sum = first ? sum + widen(own[row][k]) : widen(own[row][k]);
+            }
+    }
 }
 
 static inline lanes as_floats(int_lanes values) { return __builtin_convertvector(values, lanes); }

@@ -1,141 +1,151 @@
-"""The encoder's layers. Weights are bytes, and each input row is rounded to bytes as it comes."""
+"""The encoder's layers. Weights are bytes, and each input row is rounded to bytes as it comes.
+
+A row's result does not depend on the rows beside it.
+"""
 
 cimport cython
-from libc.math cimport expf, logf
+from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
-from shabaka.parser_ext.checks cimport check, check_range
-from shabaka.parser_ext.lanes cimport LANE_COUNT, lanes, largest_of, maximum, minimum, splat, sum_of
+from shabaka.parser_ext.checks cimport check, check_range, check_starts
+from shabaka.parser_ext.lanes cimport (
+    LANE_COUNT, lanes, largest_of, maximum, minimum, reserve, splat
+)
+
+import numpy as np
 
 cdef extern from "network/bytes.h" nogil:
+    enum: ZERO, RUN, TILE_ROWS, TILE_VECTORS
     ctypedef int int_lanes
-    int_lanes add_products(int_lanes sums, const int* inputs, const int* weights)
-    int_lanes load_ints(const int* values)
+    int_lanes add_products(int_lanes partial, int inputs, int_lanes weights)
+    void multiply_tile(
+        int rows, int* inputs, int fours, int_lanes* weights, int_lanes* offsets, int_lanes* sums
+    )
     lanes as_floats(int_lanes values)
     void store_bytes(int* bytes, lanes values)
+    void prefetch "__builtin_prefetch"(const void* address)
 
 cdef enum:
-    # The outputs whose weights lie together, in four vectors.
-    PANEL = 32
-    # The byte that stands for an input of zero.
-    ZERO = 64
+    # The outputs whose weights lie together.
+    PANEL = TILE_VECTORS * LANE_COUNT
+    # The rows, or sentences, that pass over a panel while it is in the nearest cache.
+    BLOCK = 8 * TILE_ROWS
 
-PANEL_SIZE = PANEL
 LARGEST_BYTE_WEIGHT = 31
-BYTE_ZERO = ZERO
 
 
-def add_rows(
-    const signed char[:, ::1] table,
-    const float[::1] scales,
-    const int[:, :] rows,
-    float[:, :] sums,
-):
-    cdef int i, k, row, column, width = table.shape[1]
+def sum_rows(const signed char[:, ::1] table, const float[::1] scales, const int[:, :] rows):
+    cdef int i, k, column, width = table.shape[1]
+    cdef float[:, ::1] sums = np.zeros((rows.shape[0], width), np.float32)
     cdef float* total
     cdef const signed char* values
     cdef float scale
     check(scales.shape[0] == table.shape[0] and width > 0, "a row needs one scale")
-    check(sums.shape[0] == rows.shape[0] and sums.shape[1] == width, "wrong shape of sums")
-    check(sums.strides[1] == sizeof(float), "the sums are not in rows")
-    for i in range(rows.shape[0]):
-        total = &sums[i, 0]
-        for k in range(rows.shape[1]):
-            row = rows[i, k]
-            if not 0 <= row < table.shape[0]:
-                raise ValueError("row out of range")
-            values, scale = &table[row, 0], scales[row]
-            if scale != 0:
-                for column in range(width):
+    for k in range(rows.shape[1]):
+        check_range(rows[:, k], 0, table.shape[0], "row")
+    with nogil:
+        for i in range(rows.shape[0]):
+            for k in range(rows.shape[1]):
+                total, values, scale = &sums[i, 0], &table[rows[i, k], 0], scales[rows[i, k]]
+                for column in range(width if scale else 0):
                     total[column] += scale * values[column]
-
-
-cdef inline float round_row(const lanes* row, int vectors, int* bytes) noexcept nogil:
-    """Store the row as bytes around ZERO, and return their step."""
-    cdef lanes largest = splat(1e-12), factor
-    cdef int k
-    for k in range(vectors):
-        largest = maximum(largest, maximum(row[k], -row[k]))
-    cdef float step = largest_of(largest) / (ZERO - 1)
-    factor = splat(1 / step)
-    for k in range(vectors):
-        store_bytes(bytes + 2 * k, row[k] * factor + splat(ZERO + 0.5))
-    return step
+    return sums.base
 
 
 @cython.final
 cdef class ByteLinear:
-    cdef const int[:, :, ::1] weights  # panel, four inputs, output
-    cdef const int[::1] offsets  # undo the inputs' ZERO
-    cdef const float[::1] scales, bias
+    cdef vector[float] storage
+    cdef int_lanes* weights  # by panel, four inputs and output
+    cdef int_lanes* offsets  # by panel, run and output; they undo the inputs' ZERO
+    cdef lanes* scales
+    cdef lanes* bias
+    cdef int fours, runs, panels
     cdef readonly int inputs, outputs
 
     def __init__(
-        self,
-        const int[:, :, ::1] weights,
-        const int[::1] offsets,
-        const float[::1] scales,
-        const float[::1] bias,
+        self, const signed char[:, ::1] values, const float[::1] scales, const float[::1] bias
     ):
-        self.inputs, self.outputs = 4 * weights.shape[1], PANEL * weights.shape[0]
-        check(weights.shape[2] == PANEL and self.outputs > 0, "wrong shape of weights")
-        check(self.inputs > 0 and self.inputs % 16 == 0, "wrong number of inputs")
-        check(
-            offsets.shape[0] == scales.shape[0] == bias.shape[0] == self.outputs,
-            "an output needs one offset, scale and bias",
-        )
-        self.weights, self.offsets, self.scales, self.bias = weights, offsets, scales, bias
+        cdef int output, four, panel, k, outputs = values.shape[0], fours = values.shape[1] // 4
+        cdef int_lanes* offset
+        check(fours > 0 and values.shape[1] % 16 == 0, "wrong number of inputs")
+        check(scales.shape[0] == bias.shape[0] == outputs > 0, "an output needs a scale and a bias")
+        self.inputs, self.outputs, self.fours = 4 * fours, outputs, fours
+        self.runs, self.panels = (fours + RUN - 1) // RUN, (outputs + PANEL - 1) // PANEL
+        cdef size_t vectors = self.panels * TILE_VECTORS
+        self.scales = reserve(self.storage, vectors * (2 + fours + self.runs))
+        self.bias, self.weights = self.scales + vectors, <int_lanes*>(self.scales + 2 * vectors)
+        self.offsets = self.weights + vectors * fours
+        memcpy(self.scales, &scales[0], outputs * sizeof(float))
+        memcpy(self.bias, &bias[0], outputs * sizeof(float))
+        for output in range(outputs):
+            for four in range(fours):
+                k = (output // PANEL * fours + four) * PANEL + output % PANEL
+                (<int*>self.weights)[k] = (<const int*>&values[output, 0])[four]
+        for panel in range(self.panels):
+            for four in range(fours):
+                offset = self.offsets + (panel * self.runs + four // RUN) * TILE_VECTORS
+                for k in range(TILE_VECTORS):
+                    # ~(~a + b) is a - b, in shorts as in ints.
+                    offset[k] = ~add_products(
+                        ~offset[k],
+                        ZERO * 0x01010101,
+                        self.weights[(panel * fours + four) * TILE_VECTORS + k],
+                    )
 
-    def apply(self, const float[:, ::1] inputs, float[:, ::1] outputs):
+    def __call__(self, const float[:, ::1] inputs):
+        cdef float[:, ::1] outputs = np.empty((inputs.shape[0], self.panels * PANEL), np.float32)
+        cdef vector[int] bytes = vector[int](BLOCK * self.fours)
+        cdef float steps[BLOCK]
+        cdef int first = 0, count
         check(inputs.shape[1] == self.inputs, "wrong width of inputs")
-        check(outputs.shape[1] == self.outputs, "wrong width of outputs")
-        check(inputs.shape[0] == outputs.shape[0] > 0, "wrong number of rows")
         with nogil:
-            self.multiply(&inputs[0, 0], inputs.shape[0], &outputs[0, 0])
+            while first < inputs.shape[0]:
+                count = min(<int>BLOCK, inputs.shape[0] - first)
+                self.round(<const lanes*>&inputs[first, 0], count, bytes.data(), steps)
+                self.multiply(bytes.data(), steps, count, <lanes*>&outputs[first, 0], False)
+                first += count
+        return outputs.base[:, : self.outputs]
 
-    cdef int multiply(self, const float* inputs, int rows, float* outputs) except -1 nogil:
-        cdef vector[int] bytes
-        cdef vector[float] steps
-        cdef int row, panel, fours = self.inputs // 4
-        bytes.resize(<size_t>rows * fours)
-        steps.resize(rows)
-        for row in range(rows):
-            steps[row] = round_row(
-                <const lanes*>(inputs + <size_t>row * self.inputs),
-                self.inputs // LANE_COUNT,
-                &bytes[<size_t>row * fours],
-            )
-        # A panel's weights stay in the nearest cache while every row passes.
-        for panel in range(self.outputs // PANEL):
-            for row in range(rows):
-                self.multiply_panel(
-                    panel,
-                    &bytes[<size_t>row * fours],
-                    steps[row],
-                    &self.bias[0],
-                    outputs + <size_t>row * self.outputs,
-                )
-        return 0
+    cdef void round(self, const lanes* inputs, int count, int* bytes, float* steps) noexcept nogil:
+        """Store each row as bytes around ZERO, and their step."""
+        cdef int row, k, vectors = self.inputs // LANE_COUNT
+        cdef lanes largest, factor
+        for row in range(count):
+            largest = splat(1e-12)
+            for k in range(vectors):
+                largest = maximum(largest, maximum(inputs[k], -inputs[k]))
+            steps[row] = largest_of(largest) / (ZERO - 1)
+            factor = splat(1 / steps[row])
+            for k in range(vectors):
+                store_bytes(bytes + LANE_COUNT // 4 * k, inputs[k] * factor + splat(ZERO + 0.5))
+            inputs, bytes = inputs + vectors, bytes + self.fours
 
-    cdef inline void multiply_panel(
-        self, int panel, const int* bytes, float step, const float* base, float* outputs
+    cdef void multiply(
+        self, int* bytes, float* steps, int count, lanes* outputs, bint is_added
     ) noexcept nogil:
-        """Set this panel's outputs to `base` plus the products."""
-        cdef const int* weights = &self.weights[panel, 0, 0]
-        cdef const lanes* scales = <const lanes*>&self.scales[panel * PANEL]
-        cdef int_lanes sums[4]
-        cdef int _, k
-        for k in range(4):
-            sums[k] = load_ints(&self.offsets[panel * PANEL + k * LANE_COUNT])
-        for _ in range(self.inputs // 16):
-            for k in range(4):
-                sums[k] = add_products(sums[k], bytes, weights + k * LANE_COUNT)
-            bytes += 4
-            weights += 4 * PANEL
-        for k in range(4):
-            (<lanes*>outputs)[4 * panel + k] = (
-                (<const lanes*>base)[4 * panel + k] + as_floats(sums[k]) * scales[k] * splat(step)
-            )
+        """The products are added to the outputs, or else to the bias."""
+        cdef int_lanes sums[TILE_ROWS * TILE_VECTORS]
+        cdef int panel, first, row, k, width = self.panels * TILE_VECTORS
+        cdef lanes* own
+        cdef lanes* base
+        cdef lanes* scales
+        for panel in range(self.panels):
+            first, scales = 0, self.scales + panel * TILE_VECTORS
+            while first < count:
+                multiply_tile(
+                    count - first, &bytes[first * self.fours], self.fours,
+                    self.weights + panel * self.fours * TILE_VECTORS,
+                    self.offsets + panel * self.runs * TILE_VECTORS, sums,
+                )
+                for row in range(min(<int>TILE_ROWS, count - first)):
+                    own = outputs + (first + row) * width + panel * TILE_VECTORS
+                    base = own if is_added else self.bias + panel * TILE_VECTORS
+                    for k in range(TILE_VECTORS):
+                        own[k] = base[k] + (
+                            as_floats(sums[row * TILE_VECTORS + k]) * scales[k]
+                            * splat(steps[first + row])
+                        )
+                first += TILE_ROWS
 
 
 cdef inline lanes squash(lanes x) noexcept nogil:
@@ -151,93 +161,68 @@ cdef inline lanes gate(lanes x) noexcept nogil:
     return splat(0.5) + splat(0.5) * squash(splat(0.5) * x)
 
 
-def add_lstm(
-    ByteLinear from_inputs not None,
-    ByteLinear from_state not None,
-    bint backward,
-    const float[:, ::1] inputs,
-    float[:, :] sums,
-):
-    cdef int size = from_state.inputs, vectors = size // LANE_COUNT, rows = inputs.shape[0]
-    cdef int step, row, panel, k
-    cdef vector[float] all_gates, memory
-    cdef vector[int] bytes
+def add_bilstm(layers, const int[::1] starts, const float[:, ::1] inputs, float[:, ::1] sums):
+    cdef ByteLinear from_inputs, from_state
+    cdef int size = sums.shape[1] // 2, fours = inputs.shape[1] // 4, side, block
+    # Longest first, so that the sentences of a block that go on are its first.
+    cdef const Py_ssize_t[::1] order = np.argsort(-np.diff(starts))
+    cdef vector[int] bytes = vector[int](inputs.shape[0] * fours)
+    cdef vector[float] steps = vector[float](inputs.shape[0])
+    check(sums.shape[0] == inputs.shape[0] and sums.shape[1] == 2 * size, "wrong shape of sums")
+    check(len(layers) == 4, "each direction needs two layers")
+    check_starts(starts, order.shape[0], inputs.shape[0])
+    for side in range(2):
+        from_inputs, from_state = <ByteLinear?>layers[2 * side], <ByteLinear?>layers[2 * side + 1]
+        check(from_inputs.outputs == from_state.outputs == 4 * size, "a unit needs four gates")
+        check(from_inputs.inputs == inputs.shape[1], "wrong width of inputs")
+        check(from_state.inputs == size, "wrong width of states")
+        with nogil:
+            if side == 0 and inputs.shape[0]:
+                from_inputs.round(<lanes*>&inputs[0, 0], steps.size(), bytes.data(), steps.data())
+            for block in range((order.shape[0] + BLOCK - 1) // BLOCK):
+                add_lstm(
+                    from_inputs, from_state, side, &starts[0], &order[block * BLOCK],
+                    min(<int>BLOCK, order.shape[0] - block * BLOCK), bytes.data(), steps.data(),
+                    <lanes*>&sums[0, side * size],
+                )
+
+
+cdef int add_lstm(
+    ByteLinear from_inputs, ByteLinear from_state, bint backward, const int* starts,
+    const Py_ssize_t* order, int count, const int* inputs, const float* input_steps, lanes* sums,
+) except -1 nogil:
+    """A block of sentences go in step."""
+    cdef int vectors = from_state.inputs // LANE_COUNT, fours = from_inputs.fours, step, i, k
+    cdef vector[float] memory
+    cdef vector[int] bytes = vector[int](count * max(fours, from_state.fours))
+    cdef lanes* cells = reserve(memory, 6 * count * vectors)
+    cdef lanes* states = cells + count * vectors
+    cdef lanes* all_gates = states + count * vectors
     cdef lanes* gates
     cdef lanes* cell
-    cdef lanes* state
-    cdef float scale
-    check(from_inputs.outputs == from_state.outputs == 4 * size, "a unit needs four gates")
-    check(inputs.shape[1] == from_inputs.inputs, "wrong width of inputs")
-    check(sums.shape[0] == rows > 0 and sums.shape[1] == size, "wrong shape of sums")
-    check(sums.strides[1] == sizeof(float), "the sums are not in rows")
-    with nogil:
-        all_gates.resize(<size_t>rows * 4 * size)
-        memory.resize(2 * size)
-        bytes.resize(size // 4)
-        cell = <lanes*>memory.data()
-        state = cell + vectors
-        from_inputs.multiply(&inputs[0, 0], rows, all_gates.data())
-        for step in range(rows):
-            row = rows - 1 - step if backward else step
-            gates = <lanes*>&all_gates[<size_t>row * 4 * size]
-            scale = round_row(state, vectors, bytes.data())
+    cdef Py_ssize_t rows[BLOCK]
+    cdef float steps[BLOCK]
+    for step in range(starts[order[0] + 1] - starts[order[0]]):
+        while starts[order[count - 1]] + step >= starts[order[count - 1] + 1]:
+            count -= 1
+        for i in range(count):
+            rows[i] = starts[order[i] + 1] - 1 - step if backward else starts[order[i]] + step
+            memcpy(&bytes[i * fours], inputs + rows[i] * fours, fours * sizeof(int))
+            steps[i] = input_steps[rows[i]]
+        from_inputs.multiply(bytes.data(), steps, count, all_gates, False)
+        from_state.round(states, count, bytes.data(), steps)
+        from_state.multiply(bytes.data(), steps, count, all_gates, True)
+        for i in range(count):
+            gates, cell = all_gates + 4 * i * vectors, cells + i * vectors
             for k in range(vectors):
-                # To and fro, so that the panels read last are still in the nearest cache.
-                panel = vectors - 1 - k if step & 1 else k
-                from_state.multiply_panel(panel, bytes.data(), scale, <float*>gates, <float*>gates)
-            for k in range(vectors):
+                prefetch(sums + 2 * rows[i] * vectors + k)
                 cell[k] = (
                     gate(gates[k]) * squash(gates[2 * vectors + k])
                     + gate(gates[vectors + k]) * cell[k]
                 )
-                state[k] = gate(gates[3 * vectors + k]) * squash(cell[k])
-                (<lanes*>&sums[row, 0])[k] += state[k]
-
-
-def score_pairs(
-    const float[:, ::1] queries,
-    const float[:, ::1] keys,
-    const int[::1] buckets,
-    int root_bucket,
-    float[:, ::1] scores,
-):
-    cdef int size = keys.shape[0], width = keys.shape[1], most = buckets.shape[0] // 2
-    cdef int i, j, k
-    cdef const lanes* query
-    cdef const lanes* key
-    cdef lanes total
-    check(width > 0 and width % LANE_COUNT == 0, "wrong width of keys")
-    check(queries.shape[0] == scores.shape[0] == scores.shape[1] == size, "wrong number of rows")
-    check(buckets.shape[0] % 2, "the buckets have no middle")
-    check_range(buckets, 0, queries.shape[1] - width, "buckets")
-    check(root_bucket < queries.shape[1] - width, "the root's bucket is out of range")
-    with nogil:
-        for i in range(size):
-            query = <const lanes*>&queries[i, 0]
-            for j in range(size):
-                key, total = <const lanes*>&keys[j, 0], splat(0)
-                for k in range(width // LANE_COUNT):
-                    total += query[k] * key[k]
-                k = buckets[most + max(-most, min(j - i, most))]
-                if j == 0 and root_bucket >= 0:
-                    k = root_bucket
-                scores[i, j] = sum_of(total) + queries[i, width + k]
-
-
-def log_totals(const float[:, :] scores, float sharpness, float[::1] totals):
-    cdef int row, k, width = scores.shape[1]
-    cdef const float* values
-    cdef float largest, floor, total
-    check(totals.shape[0] == scores.shape[0] and width > 0, "wrong shape of scores")
-    check(width == 1 or scores.strides[1] == sizeof(float), "the scores are not in rows")
-    for row in range(scores.shape[0]):
-        values, total = &scores[row, 0], 0
-        largest = values[0]
-        for k in range(width):
-            largest = max(largest, values[k])
-        # Most scores are too far behind to be worth an exponential.
-        floor = largest - 12 / sharpness
-        for k in range(width):
-            if values[k] >= floor:
-                total += expf((values[k] - largest) * sharpness)
-        totals[row] = largest * sharpness + logf(total)
+        for i in range(count):
+            gates, cell = all_gates + 4 * i * vectors, cells + i * vectors
+            for k in range(vectors):
+                states[i * vectors + k] = gate(gates[3 * vectors + k]) * squash(cell[k])
+                sums[2 * rows[i] * vectors + k] += states[i * vectors + k]
+    return 0
