@@ -13,7 +13,10 @@ from setuptools.errors import CompileError
 # Narrowest first. A feature is named as in the compiler's `-m` and `__builtin_cpu_supports`.
 VECTOR_BUILDS = {
     "avx2": ["avx2", "fma"],
+    "avx512": ["avx2", "fma", "avx512f", "avx512vnni"],
 }
+# The other folders' modules count on eight lanes.
+ONLY_FOR = {"avx512": "shabaka.parser_ext.network."}
 CHECKED = bool(os.environ.get("SHABAKA_BOUNDS_CHECKS"))
 FLAGS = ["-O3", "-g0", "-std=c++14", "-ffp-contract=fast", "-fno-math-errno", "-Wno-psabi"]
 # Modules each have their own copy of what a .pxd defines.
@@ -72,7 +75,8 @@ class BuildKernels(build_ext):
             flags = [f"-m{feature}" for feature in features]
             test = " && ".join(f'__builtin_cpu_supports("{feature}")' for feature in features)
             if self.compiles(f"bool runs() {{ return {test}; }}\n", flags):
-                self.extensions += [widened(module, build, flags) for module in uses_vectors]
+                own = [m for m in uses_vectors if m.name.startswith(ONLY_FOR.get(build, ""))]
+                self.extensions += [widened(module, build, flags) for module in own]
                 runnable += f' + ({test} ? "{build} " : "")'
         portable["shabaka.parser_ext.processor"].define_macros = [("RUNNABLE", f"({runnable})")]
         super().build_extensions()

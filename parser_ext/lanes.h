@@ -1,21 +1,41 @@
-// Eight floats as one value. The compiler lowers them to AVX2, SSE2 or NEON.
+// Floats as one value: sixteen for AVX-512, or eight for AVX2, SSE2 or NEON.
 #pragma once
 
 #if defined(__x86_64__)
+// GCC 12 warns of the values that its own AVX-512 header leaves undefined.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #include <immintrin.h>
+#pragma GCC diagnostic pop
 #endif
 
-typedef float lanes __attribute__((vector_size(32), aligned(4), may_alias));
-typedef int int_lanes __attribute__((vector_size(32)));
+#if defined(__AVX512F__)
+enum { LANE_COUNT = 16 };
+#else
+enum { LANE_COUNT = 8 };
+#endif
 
-static inline lanes splat(float x) { return (lanes){x, x, x, x, x, x, x, x}; }
+typedef float lanes __attribute__((vector_size(4 * LANE_COUNT), aligned(4), may_alias));
+typedef int int_lanes __attribute__((vector_size(4 * LANE_COUNT)));
+
+static inline lanes splat(float x) { return x - (lanes){}; }
 
 // `value` where a > b, and zero elsewhere.
 static inline lanes where_above(lanes a, lanes b, lanes value) {
     return (lanes)((a > b) & (int_lanes)value);
 }
 
-#if defined(__AVX2__)
+#if defined(__AVX512F__)
+static inline lanes maximum(lanes a, lanes b) { return _mm512_max_ps(a, b); }
+static inline lanes minimum(lanes a, lanes b) { return _mm512_min_ps(a, b); }
+static inline float sum_of(lanes a) { return _mm512_reduce_add_ps(a); }
+static inline float largest_of(lanes a) { return _mm512_reduce_max_ps(a); }
+
+static inline lanes load_first(const float* values, int count) {
+    int read = count < 16 ? (1 << count) - 1 : -1;
+    return _mm512_mask_loadu_ps(splat(-__builtin_inff()), read, values);
+}
+#elif defined(__AVX2__)
 static inline lanes maximum(lanes a, lanes b) { return _mm256_max_ps(a, b); }
 static inline lanes minimum(lanes a, lanes b) { return _mm256_min_ps(a, b); }
 

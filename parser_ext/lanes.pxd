@@ -1,4 +1,4 @@
-# Vectors of eight floats. A module that cimports this is built for each instruction set.
+# Vectors of floats. A module that cimports this is built for each instruction set.
 
 from libc.stdint cimport uintptr_t
 from libcpp.vector cimport vector
@@ -6,6 +6,7 @@ from libcpp.vector cimport vector
 cdef extern from "lanes.h" nogil:
     # Declared as a float so that Cython lets the arithmetic operators through.
     ctypedef float lanes
+    enum: LANE_COUNT
     lanes splat(float x)
     lanes where_above(lanes a, lanes b, lanes value)
     lanes maximum(lanes a, lanes b)
@@ -23,7 +24,6 @@ cdef extern from "lanes.h" nogil:
     int lowest_bit "__builtin_ctz"(unsigned bits)
 
 cdef enum:
-    LANE_COUNT = 8
     # The most substates of a symbol, and the most tags.
     MOST_VECTORS = 512
     MOST_CLASSES = MOST_VECTORS * LANE_COUNT

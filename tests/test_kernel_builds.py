@@ -39,8 +39,11 @@ for name in {sorted(WITH_VECTORS)}:
     return set(subprocess.check_output(command, env=others | variables, text=True).split())
 
 
-def test_every_module_with_vectors_comes_in_the_widest_build():
-    assert imported_builds() == {["portable", *runnable_builds()][-1]}
+def test_every_module_with_vectors_comes_in_the_widest_build_that_it_has():
+    builds = ["portable", *runnable_builds()]
+    shared = [build for build in builds if build != "avx512"][-1]
+    assert imported_builds() == {shared, builds[-1]}
+    assert imported_builds(SHABAKA_NO_AVX512="1") == {shared}
 
 
 def test_the_portable_build_can_be_asked_for():
@@ -100,6 +103,11 @@ def test_avx2_is_built_by_the_compilers_target_and_not_the_machines_name(
     monkeypatch.setattr("platform.machine", lambda: machine)
     wide = {name.replace(".avx2", "") for name in plan() if ".avx2." in name}
     assert wide == (WITH_VECTORS if compiles_for_x86() else set())
+
+
+def test_avx512_is_built_for_the_network_alone(plan):
+    folders = {name.partition(".")[0] for name in plan() if ".avx512." in name}
+    assert folders == ({"network"} if compiles_for_x86() else set())
 
 
 def test_a_row_of_the_table_is_built_and_offered_only_if_the_compiler_takes_it(plan):

@@ -6,9 +6,25 @@
 
 // Partial sums are shorts. They may wrap on the way: once ZERO is taken off, the sixteen products
 // that each gets from a RUN of ints fit. A tile is so many rows by so many vectors of outputs.
-enum { ZERO = 64, RUN = 8, TILE_ROWS = 3, TILE_VECTORS = 4 };
+enum { ZERO = 64, TILE_ROWS = 3, TILE_VECTORS = 4 };
 
-#if defined(__AVX2__)
+#if defined(__AVX512VNNI__)
+// Here they are ints from the start.
+enum { RUN = 1 << 20 };
+
+static inline int_lanes add_products(int_lanes partial, int inputs, int_lanes weights) {
+    __m512i spread = _mm512_set1_epi32(inputs);
+    return (int_lanes)_mm512_dpbusd_epi32((__m512i)partial, spread, (__m512i)weights);
+}
+
+static inline int_lanes widen(int_lanes partial) { return partial; }
+
+static inline void store_bytes(int* bytes, lanes values) {
+    _mm_storeu_si128((__m128i*)bytes, _mm512_cvtepi32_epi8(_mm512_cvttps_epi32(values)));
+}
+#elif defined(__AVX2__)
+enum { RUN = 8 };
+
 static inline int_lanes add_products(int_lanes partial, int inputs, int_lanes weights) {
     __m256i pairs = _mm256_maddubs_epi16(_mm256_set1_epi32(inputs), (__m256i)weights);
     return (int_lanes)_mm256_add_epi16((__m256i)partial, pairs);
@@ -26,6 +42,8 @@ static inline void store_bytes(int* bytes, lanes values) {
     _mm_storel_epi64((__m128i*)bytes, _mm_packus_epi16(shorts, shorts));
 }
 #else
+enum { RUN = 8 };
+
 static inline int_lanes add_products(int_lanes partial, int inputs, int_lanes weights) {
     typedef short short_lanes __attribute__((vector_size(sizeof(lanes))));
     typedef unsigned short wrapping __attribute__((vector_size(sizeof(lanes))));
