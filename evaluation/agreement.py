@@ -1,8 +1,10 @@
 """How grammatical trees are in gender and number (Marton, Habash and Rambow 2013, section 8.3)."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
+from shabaka.evaluation.counts import Shares, shares
 from shabaka.treebank.agreement import NOUN, VERB, agreement_class, agrees
 from shabaka.treebank.features import morphology
 from shabaka.treebank.sentence import Token
@@ -55,9 +57,10 @@ def agreement_pairs(
                 yield Pair(kind, head, dependent, verdict)
 
 
-def agreement_counts(pairs: Iterable[Pair]) -> dict[str, tuple[int, int]]:
-    """How many pairs of each kind agree, and how many there are."""
-    verdicts: dict[str, list[bool]] = {kind: [] for kind in KINDS}
-    for pair in pairs:
-        verdicts[pair.kind].append(pair.agrees)
-    return {kind: (sum(found), len(found)) for kind, found in verdicts.items()}
+def agreement_shares(
+    sentences: Iterable[Sequence[Token]], attachments: Iterable[Attachment] | None = None
+) -> Shares:
+    """Of the sentences' own trees, or of those that an attachment for each token makes."""
+    rest = attachments and iter(attachments)
+    pairs = (agreement_pairs(s, [*islice(rest, len(s))] if rest else None) for s in sentences)
+    return shares(KINDS, ((pair.kind, pair.agrees) for own in pairs for pair in own))

@@ -37,9 +37,8 @@ class Bracketing:
         left, right = spans[0, firsts[counted]], spans[1, ends[counted] - 1]
         stays = (closed_up[left] < closed_up[right]) | (left == right)
         kept = [labels[index] or "" for index in counted[stays].tolist()]
-        return Phrases(kept, closed_up[left[stays]], closed_up[right[stays]]), firsts[
-            counted[stays]
-        ]
+        brackets = Phrases(kept, closed_up[left[stays]], closed_up[right[stays]])
+        return brackets, firsts[counted[stays]]
 
     def items(self, labeled: bool) -> Items:
         """Each gold bracket takes the first free one that fits, as in EVALB."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import NamedTuple
@@ -12,8 +13,20 @@ from numpy.typing import ArrayLike, NDArray
 
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
-# For each kind of thing, how many are right and how many there are.
-Shares = dict[str, tuple[int, int]]
+
+
+class Share(NamedTuple):
+    correct: int
+    total: int
+
+
+Shares = dict[str, Share]
+
+
+def shares(kinds: Iterable[str], verdicts: Iterable[tuple[str | None, bool]]) -> Shares:
+    """Of each kind of thing, how many are right."""
+    counts = Counter(verdicts)
+    return {k: Share(counts[k, True], counts[k, True] + counts[k, False]) for k in kinds}
 
 
 def percent(part: float, whole: float) -> float:

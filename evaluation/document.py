@@ -14,7 +14,7 @@ from shabaka.evaluation.counts import Integers, integers, offsets, owners
 from shabaka.treebank import conll
 from shabaka.treebank.conllu import sentence_from_conllu
 from shabaka.treebank.errors import InputError, Place
-from shabaka.treebank.sentence import Sentence
+from shabaka.treebank.sentence import Sentence, Token
 from shabaka.treebank.tags import EMPTY_TAG
 from shabaka.treebank.tree import TOP, Tree
 
@@ -48,16 +48,16 @@ class Document:
     first_words: Integers
     words: Sequence[str]
     first_tokens: Integers
+    heads: Integers
+    leaf_tags: Sequence[str]
+    phrases: Phrases
     forms: Sequence[str]
     lemmas: Sequence[str]
     upos: Sequence[str]
     xpos: Sequence[str]
     features: Sequence[str]
-    heads: Integers
     relations: Sequence[str]
     enhanced: Sequence[str]
-    leaf_tags: Sequence[str]
-    phrases: Phrases
 
     @cached_property
     def sentence_starts(self) -> Integers:
@@ -90,7 +90,6 @@ class Document:
         tokens = [token for word in words for token in word.tokens]
         first_words = offsets([len(sentence.words) for sentence in sentences])
         first_tokens = offsets([len(word.tokens) for word in words])
-        heads = integers([-1 if token.head is None else token.head for token in tokens])
         tags = [token.xpos or BLANK for token in tokens]
         has_trees = any(sentence.tree for sentence in sentences)
         return cls(
@@ -99,15 +98,15 @@ class Document:
             first_words,
             [word.form for word in words],
             first_tokens,
+            _in_document(_heads(tokens), first_tokens[first_words]),
+            *(_trees_over_tokens(sentences) if has_trees else (tags, _NO_PHRASES)),
             [token.form for token in tokens],
             [token.lemma or BLANK for token in tokens],
             [token.upos or BLANK for token in tokens],
             tags,
             [conll.format_pairs(t.feats.items()) if t.feats else BLANK for t in tokens],
-            _in_document(heads, first_tokens[first_words]),
             [token.relation or BLANK for token in tokens],
             [BLANK] * len(tokens),
-            *(_trees_over_tokens(sentences) if has_trees else (tags, _NO_PHRASES)),
         )
 
     @classmethod
@@ -131,16 +130,11 @@ class Document:
             np.searchsorted(first_tokens, starts),
             [spellings[first] for first in first_tokens[:-1].tolist()],
             first_tokens,
-            columns[conll.FORM],
-            columns[conll.LEMMA],
-            columns[conll.UPOS],
-            columns[conll.XPOS],
-            columns[conll.FEATS],
             _checked_heads(blocks, columns[conll.HEAD], starts),
-            columns[conll.DEPREL],
-            columns[conll.DEPS],
             columns[conll.XPOS],
             _NO_PHRASES,
+            *columns[conll.FORM : conll.HEAD],
+            *columns[conll.DEPREL :],
         )
 
     @classmethod
@@ -148,24 +142,10 @@ class Document:
         """From brackets alone: each leaf stands for a word, as its spelling there is unknown."""
         leaves, lengths, phrases = _walk(trees)
         forms, tags = [leaf.form or "" for leaf in leaves], [leaf.label for leaf in leaves]
-        blanks = [BLANK] * len(forms)
-        return cls(
-            places,
-            trees,
-            offsets(lengths),
-            forms,
-            np.arange(len(forms) + 1),
-            forms,
-            blanks,
-            blanks,
-            tags,
-            blanks,
-            np.full(len(forms), NO_HEAD),
-            blanks,
-            blanks,
-            tags,
-            phrases,
-        )
+        blanks, heads = [BLANK] * len(forms), np.full(len(forms), NO_HEAD)
+        words = offsets(lengths), forms, np.arange(len(forms) + 1)
+        cells = forms, blanks, blanks, tags, blanks, blanks, blanks
+        return cls(places, trees, *words, heads, tags, phrases, *cells)
 
     def with_text_of(self, gold: Document) -> Document:
         """Give each failed sentence the words of its gold sentence, with no tokens in them."""
@@ -228,6 +208,10 @@ def is_filled(column: Sequence[str]) -> bool:
     return column.count(BLANK) < len(column)
 
 
+def _heads(tokens: Sequence[Token]) -> Integers:
+    return integers([-1 if token.head is None else token.head for token in tokens])
+
+
 def _in_document(heads: Integers, starts: Integers) -> Integers:
     """From CoNLL's numbers, with -1 for a missing one."""
     return np.where(
@@ -246,7 +230,5 @@ def _checked_heads(blocks: Sequence[conll.Block], cells: list[str], starts: Inte
         above = above[above]
     for index in np.unique(sentences[is_suspect | (above[:-1] != ROOT)]):
         tokens = sentence_from_conllu(blocks[index]).tokens  # Raises, with the line and cause.
-        heads[starts[index] : starts[index + 1]] = [
-            -1 if t.head is None else t.head for t in tokens
-        ]
+        heads[starts[index] : starts[index + 1]] = _heads(tokens)
     return _in_document(heads, starts)

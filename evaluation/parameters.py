@@ -1,6 +1,6 @@
 """What counts as a bracket: the settings of EVALB's parameter files."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.files import FilePath, file_name, numbered_lines
@@ -64,15 +64,15 @@ def read_parameters(path: FilePath) -> BracketParameters:
     def pairs(name: str) -> Pairs:
         return frozenset(pair for a, b in found[name] for pair in ((a, b), (b, a)))
 
-    parameters = BracketParameters(
+    def number_of(name: str, default: int) -> int:
+        return int(found[name][-1][0]) if found[name] else default
+
+    return BracketParameters(
+        labeled=number_of("LABELED", 1) != 0,
+        cutoff=number_of("CUTOFF_LEN", BracketParameters().cutoff),
         deleted=labels("DELETE_LABEL"),
         deleted_for_length=labels("DELETE_LABEL_FOR_LENGTH"),
         quotes=labels("QUOTE_LABEL"),
         equal_labels=pairs("EQ_LABEL"),
         equal_words=pairs("EQ_WORD"),
     )
-    for values in found["LABELED"]:
-        parameters = replace(parameters, labeled=int(values[0]) != 0)
-    for values in found["CUTOFF_LEN"]:
-        parameters = replace(parameters, cutoff=int(values[0]))
-    return parameters

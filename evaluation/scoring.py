@@ -1,22 +1,30 @@
 """Every score of a system against a gold standard."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
 from shabaka.evaluation.alignment import Alignment, align
 from shabaka.evaluation.brackets import Bracketing
-from shabaka.evaluation.counts import Counts, Flags, Items
+from shabaka.evaluation.counts import Counts, Flags, Integers, Items, integers
 from shabaka.evaluation.document import Document
 from shabaka.evaluation.evalb import Mismatches, Summary, Verdicts
 from shabaka.evaluation.parameters import BracketParameters, Pairs
+from shabaka.evaluation.settings import SETTINGS
 from shabaka.evaluation.tedeval import tedeval_items
 from shabaka.evaluation.texts import Tolerance
 from shabaka.evaluation.tokens import annotation_items, segmentation_items
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.sentence import Sentence
 
+# By group, then by metric.
+Breakdown = dict[str, dict[str, Counts]]
+
+_OF_TOKENS = ("Words", "UPOS", "XPOS", "UAS", "LAS")
 _DEFAULT_BRACKETS = BracketParameters()
 
 
@@ -54,8 +62,40 @@ class Scores:
     def __getitem__(self, name: str) -> Counts:
         return self.metrics[name]
 
-    def __repr__(self) -> str:
-        return f"<Scores {' '.join(f'{name}={c.f1:.2f}' for name, c in self.metrics.items())}>"
+    def by_length(self) -> Breakdown:
+        limits, gold = SETTINGS.length_limits, self.alignment.gold
+        names = [f"{low + 1}-{high}" for low, high in pairwise([0, *limits])] + [
+            f"{limits[-1] + 1}+"
+        ]
+        groups = np.searchsorted(limits, np.diff(gold.sentence_starts))[gold.sentence_of_token]
+        return self._by_token((*_OF_TOKENS, "Brackets", "TedEval"), groups, names)
+
+    def by_word(self, is_seen: Callable[[str], bool]) -> Breakdown:
+        """A token goes with the gold word in which it stands."""
+        gold = self.alignment.gold
+        seen = integers(list(map(cache(is_seen), gold.words)))
+        return self._by_token(_OF_TOKENS, 1 - seen[gold.word_of_token], ["seen", "unseen"])
+
+    def by_label(self, metric: str) -> Breakdown:
+        """LAS by relation, or Brackets by category. The commonest comes first."""
+        items = self.items[metric]
+        labels = Counter(items.gold_labels)
+        labels.update(dict.fromkeys(items.system_labels, 0))
+        numbers = {label: number for number, (label, _) in enumerate(labels.most_common())}
+        gold, system = (
+            integers([numbers[label] for label in side])
+            for side in (items.gold_labels, items.system_labels)
+        )
+        counts = items.by_group(gold, system, len(numbers))
+        return {label: {metric: counts.entry(number)} for label, number in numbers.items()}
+
+    def _by_token(self, metrics: Sequence[str], groups: Integers, names: list[str]) -> Breakdown:
+        counts = {m: self.items[m].by_place(groups, len(names)) for m in metrics if m in self.items}
+        return {
+            name: {metric: each.entry(group) for metric, each in counts.items()}
+            for group, name in enumerate(names)
+            if counts["Words"].gold[group]
+        }
 
 
 def score(

@@ -1,8 +1,7 @@
 """Bootstrap intervals over sentences, and tests of the difference between two systems."""
 
-import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from shabaka.evaluation.counts import Counts
 from shabaka.evaluation.settings import SETTINGS
 
+Key = TypeVar("Key")
 Samples = NDArray[np.float64]
 
 
@@ -37,14 +37,16 @@ class McNemar(NamedTuple):
     p_value: float
 
 
-def resampled_f1(scores: Sequence[Counts], samples: int = SETTINGS.samples) -> Samples:
-    """F1 of shape (scores, samples). Every score sees the same draws of sentences."""
-    size = len(scores[0].gold)
-    if any(len(counts.gold) != size for counts in scores):
+def resampled_f1(
+    scores: Mapping[Key, Counts], samples: int = SETTINGS.samples
+) -> dict[Key, Samples]:
+    """Every score sees the same draws of sentences."""
+    size, *others = {len(counts.gold) for counts in scores.values()}
+    if others:
         raise ValueError("the scores are of different sentences; score against one gold standard")
     if not size:
-        return np.zeros((len(scores), samples))
-    columns = np.array([row for c in scores for row in (2 * c.correct, c.gold + c.system)], float)
+        return dict.fromkeys(scores, np.zeros(samples))
+    columns = np.vstack([(2.0 * c.correct, c.gold + c.system) for c in scores.values()])
     generator = np.random.default_rng(SETTINGS.seed)
     step = max(SETTINGS.draws_at_once // size, 1)
     sums = []
@@ -52,7 +54,7 @@ def resampled_f1(scores: Sequence[Counts], samples: int = SETTINGS.samples) -> S
         draws = generator.integers(size, size=(min(step, samples - done), size), dtype=np.int32)
         sums.append(columns @ np.array([np.bincount(row, minlength=size) for row in draws]).T)
     totals = np.hstack(sums)
-    return np.asarray(100 * totals[::2] / np.maximum(totals[1::2], 1))
+    return dict(zip(scores, 100 * totals[::2] / np.maximum(totals[1::2], 1), strict=True))
 
 
 def interval_of(samples: Samples) -> Interval:
@@ -67,10 +69,6 @@ def difference_of(observed: float, samples: Samples) -> Difference:
     return Difference(observed, *interval_of(samples), p_value)
 
 
-def interval(counts: Counts) -> Interval:
-    return interval_of(resampled_f1([counts])[0])
-
-
 def mcnemar(first_hits: ArrayLike, second_hits: ArrayLike) -> McNemar:
     """McNemar's exact test, given for each gold item whether each system found it.
 
@@ -78,13 +76,11 @@ def mcnemar(first_hits: ArrayLike, second_hits: ArrayLike) -> McNemar:
     >>> only_first, only_second, round(p_value, 5)
     (1, 5, 0.21875)
     """
+    from scipy.special import bdtr  # Slow to import.
+
     first, second = np.asarray(first_hits, dtype=np.bool_), np.asarray(second_hits, dtype=np.bool_)
     if first.shape != second.shape:
         raise ValueError("the systems have different gold items; score against one gold standard")
     only_first, only_second = int((first & ~second).sum()), int((second & ~first).sum())
-    trials, fewer = only_first + only_second, min(only_first, only_second)
-    # Binomial terms as logarithms, each from the one before, since 2 ** trials overflows.
-    steps = np.arange(fewer)
-    terms = np.concatenate([[0], np.cumsum(np.log((trials - steps) / (steps + 1)))])
-    tail = float(np.exp(terms - trials * math.log(2)).sum())
+    tail = float(bdtr(min(only_first, only_second), only_first + only_second, 0.5))
     return McNemar(only_first, only_second, min(2 * tail, 1.0))

@@ -72,10 +72,8 @@ def annotation_items(alignment: Alignment, official: bool) -> dict[str, Items]:
         return bool(test(gold) and test(system))
 
     upos, xpos = alignment.agree(gold.upos, system.upos), alignment.agree(gold.xpos, system.xpos)
-    features, label = (
-        same_features(_UNIVERSAL_FEATURES),
-        alignment.agree(relations[0], relations[1]),
-    )
+    features = same_features(_UNIVERSAL_FEATURES)
+    label = alignment.agree(relations[0], relations[1])
     has_no_lemma = _among(gold.lemmas, {BLANK})[alignment.gold_tokens]
     lemma = alignment.agree(gold.lemmas, system.lemmas) | has_no_lemma
     given_heads = alignment.to_gold[system.heads[alignment.system_tokens]]

@@ -4,27 +4,23 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
-from itertools import chain, groupby
+from itertools import chain, groupby, starmap
 from operator import attrgetter
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-from shabaka.evaluation.mismatches import (
-    Errors,
-    Mismatch,
-    Tokenization,
-    Tokens,
-    commonest_mismatches,
-    count_errors,
-    count_hamzas,
-)
+from shabaka.experiments import audit_results as counts
+from shabaka.experiments.audit_results import Audit, Coverage, Tokenization, Tokens, count_errors
 from shabaka.lattice.analysis import Analysis, Analyzer
 from shabaka.lattice.lattice import Arc, Lattice
 from shabaka.lattice.normalization import BOTH, FIRST_STEPS, LEXICAL_STEPS, Normalization
 from shabaka.lattice.normalization_steps import Conventions
 from shabaka.lattice.segmenter import Segmenter
+from shabaka.lattice.settings import LatticeOptions
 from shabaka.lattice.splitting import split_words
+from shabaka.stages.segmenting import Analyze, Prune, Weigh
+from shabaka.stages.stage import ParsingBatch, Pipeline
 from shabaka.treebank.arabic import is_arabic, normalize_alif, strip_diacritics
 from shabaka.treebank.forms import clean
 from shabaka.treebank.sentence import Role, Sentence
@@ -33,6 +29,7 @@ from shabaka.treebank.sentence import Role, Sentence
 Analyses = Sequence[Sequence[Sequence[Analysis]]]
 _Result = TypeVar("_Result")
 
+_SIDES = ("treebank", "analyzer", "normalized")
 _ALIFS = ("wasla", "hamza-above", "hamza-below", "madda", "lone-hamza")
 # Table 3 of the paper.
 _HAMZA_TRIALS = {
@@ -45,30 +42,6 @@ _HAMZA_TRIALS = {
     "all to alif, in the analyzer": _ALIFS,
     "all to alif, in the treebank too": tuple(name + BOTH for name in _ALIFS),
 }
-
-
-class Coverage(NamedTuple):
-    """The percentage of words whose gold tokens are on offer, whatever their alifs."""
-
-    oracle: float
-    analyses_per_word: float
-    arcs_per_token: float | None = None
-
-
-@dataclass(frozen=True)
-class Audit:
-    """`steps` are cumulative. `best_path` is the model's choice, and the rest the analyzer's."""
-
-    sentences: int
-    words: int
-    unknown_words: int
-    notes: list[str]
-    steps: dict[str, Errors]
-    best_path: Errors
-    hamza_counts: dict[str, dict[str, int]]
-    hamza_trials: dict[str, Errors]
-    mismatches: list[Mismatch]
-    coverage: dict[str, Coverage]
 
 
 def audit(
@@ -84,18 +57,22 @@ def audit(
     Neither is normalized yet. The rules follow the conventions of the audited treebank, but known
     words and names, and the lattice, are the model's.
     """
-    source = normalization.fit(analyzer, segmenter.builtin)
-    unpruned = segmenter.using(source, replace(segmenter.options, top_k=None, threshold=None))
-    fitted = analyses and _each_word(normalization.apply, sentences, analyses)
-    lattices = _lattices(segmenter.using(source, segmenter.options), sentences, fitted)
-    best = [[_analysis(arcs) for arcs in _by_word(each.best_path())] for each in lattices]
-    raw = analyses or _analyze(sentences, analyzer or segmenter.builtin)
-    if not (analyses or analyzer):
-        # The built-in analyzer does not rank, so the model does that for it.
-        raw = _with_first(best, raw)
-    own = replace(
-        normalization, conventions=Conventions.learn(sentences, normalization.conventions)
-    )
+    fitted = segmenter.using(normalization.fit(analyzer, segmenter.builtin))
+    batch = ParsingBatch.of_words(sentences)
+    batch.given_analyses = list(analyses or ())
+
+    def lattices(options: LatticeOptions) -> list[Lattice]:
+        stages = Analyze(fitted.word_types, normalization), Weigh(fitted.weigher)
+        batches = Pipeline("words", *stages, Prune(options, fitted.lexicon)).run(batch)
+        return [done.lattices.lattice(i) for done in batches for i in range(len(done))]
+
+    pruned = lattices(segmenter.options)
+    unpruned = lattices(replace(segmenter.options, top_k=None, threshold=None))
+    best = [[_analysis(arcs) for arcs in _by_word(each.best_path())] for each in pruned]
+    # The built-in analyzer does not rank, so the model does that for it.
+    raw = analyses or _analyze(sentences, analyzer or segmenter.builtin, None if analyzer else best)
+    conventions = Conventions.learn(sentences, normalization.conventions)
+    own = replace(normalization, conventions=conventions)
 
     @cache
     def compared(steps: tuple[str, ...]) -> tuple[Tokenization, Tokenization]:
@@ -105,37 +82,38 @@ def audit(
     first = tuple(name for name in own.steps if name in FIRST_STEPS)
     gold, system = compared(own.steps)
     offered = _gold(own.switched(on=["diacritics"]), sentences)
+    steps, sides = enumerate(("none", *own.steps)), (*compared(first), system)
+    normalized = _each_word(own.apply, sentences, raw)
     return Audit(
         len(sentences),
         sum(map(len, gold)),
-        sum(map(sum, _each_word(_is_unknown, sentences, raw))),
+        sum(
+            map(sum, _each_word(lambda form, found: not found and is_arabic(form), sentences, raw))
+        ),
         list(_notes(sentences, own, normalization.conventions)),
-        {
-            name: count_errors(*compared(own.steps[:count]))
-            for count, name in enumerate(("none", *own.steps))
-        },
+        {name: count_errors(*compared(own.steps[:count])) for count, name in steps},
         count_errors(offered, [[each.forms for each in row] for row in best]),
-        {
-            "treebank": count_hamzas(compared(first)[0]),
-            "analyzer": count_hamzas(compared(first)[1]),
-            "normalized": count_hamzas(system),
-        },
+        dict(zip(_SIDES, map(counts.count_hamzas, sides), strict=True)),
         {name: count_errors(*compared(first + steps)) for name, steps in _HAMZA_TRIALS.items()},
-        commonest_mismatches(sentences, gold, system, most_mismatches),
+        counts.commonest_mismatches(sentences, gold, system, most_mismatches),
         {
             "analyzer": _analyzer_coverage(offered, sentences, raw),
-            "normalized": _analyzer_coverage(
-                offered, sentences, _each_word(own.apply, sentences, raw)
-            ),
-            "unpruned lattice": _lattice_coverage(offered, _lattices(unpruned, sentences, fitted)),
-            "lattice": _lattice_coverage(offered, lattices),
+            "normalized": _analyzer_coverage(offered, sentences, normalized),
+            "unpruned lattice": _lattice_coverage(offered, unpruned),
+            "lattice": _lattice_coverage(offered, pruned),
         },
     )
 
 
-def _analyze(sentences: Sequence[Sentence], analyzer: Analyzer) -> Analyses:
+def _analyze(
+    sentences: Sequence[Sentence], analyzer: Analyzer, best: Sequence[Sequence[Analysis]] | None
+) -> Analyses:
+    """Each word's `best` goes first. Like occurrences share a list, as `_each_word` needs."""
+
     @cache
-    def analyze(form: str) -> Sequence[Analysis]:
+    def analyze(form: str, first: Analysis | None = None) -> Sequence[Analysis]:
+        if first:
+            return [first, *(each for each in analyze(form) if each.forms != first.forms)]
         # Raw text would reach the analyzer in these parts: "2-1" in three.
         parts = [clean(part) for part, _, _ in split_words(form, 0)]
         if len(parts) < 2:
@@ -143,19 +121,11 @@ def _analyze(sentences: Sequence[Sentence], analyzer: Analyzer) -> Analyses:
         firsts = (next(iter(analyzer.analyze(part)), Analysis((part,))) for part in parts)
         return [Analysis(tuple(chain.from_iterable(each.forms for each in firsts)))]
 
-    return [[analyze(word.form) for word in sentence.words] for sentence in sentences]
-
-
-def _with_first(best: Sequence[Sequence[Analysis]], analyses: Analyses) -> Analyses:
-    """Occurrences with the same best analysis share a list, so `_each_word` works once for all."""
-    done: dict[tuple[Analysis, int], list[Analysis]] = {}
-
-    def ranked(first: Analysis, rest: Sequence[Analysis]) -> list[Analysis]:
-        if (key := (first, id(rest))) not in done:
-            done[key] = [first, *(each for each in rest if each.forms != first.forms)]
-        return done[key]
-
-    return [list(map(ranked, *rows)) for rows in zip(best, analyses, strict=True)]
+    forms = [[word.form for word in sentence.words] for sentence in sentences]
+    firsts: Sequence[Sequence[Analysis | None]] = best or [[None] * len(own) for own in forms]
+    return [
+        list(starmap(analyze, zip(a, b, strict=True))) for a, b in zip(forms, firsts, strict=True)
+    ]
 
 
 def _each_word(
@@ -183,10 +153,6 @@ def _first_choice(normalization: Normalization, form: str, found: Sequence[Analy
     sees_all = any(name in normalization.steps for name in ("spelling", *LEXICAL_STEPS))
     fitted = normalization.apply(form, found if sees_all else found[:1])
     return (fitted or normalization.apply(form, [Analysis((form,))]))[0].forms
-
-
-def _is_unknown(form: str, found: Sequence[Analysis]) -> bool:
-    return not found and is_arabic(form)
 
 
 def _gold(normalization: Normalization, sentences: Sequence[Sentence]) -> Tokenization:
@@ -217,15 +183,6 @@ def _notes(sentences: Sequence[Sentence], own: Normalization, model: Conventions
         )
 
 
-def _lattices(
-    segmenter: Segmenter, sentences: Sequence[Sentence], analyses: Analyses | None
-) -> list[Lattice]:
-    return [
-        segmenter.lattice(sentence, analyses[i] if analyses else None)
-        for i, sentence in enumerate(sentences)
-    ]
-
-
 def _by_word(arcs: Iterable[Arc]) -> Iterator[list[Arc]]:
     return (list(own) for _, own in groupby(arcs, attrgetter("word")))
 
@@ -246,13 +203,11 @@ def _coverage(gold: Tokenization, offers: Iterable[set[str]]) -> Coverage:
     return Coverage(100 * covered / len(pairs), sum(len(keys) for _, keys in pairs) / len(pairs))
 
 
-def _analyzer_coverage(
-    gold: Tokenization, sentences: Sequence[Sentence], raw: Analyses
-) -> Coverage:
+def _analyzer_coverage(gold: Tokenization, text: Sequence[Sentence], raw: Analyses) -> Coverage:
     def keys(form: str, found: Sequence[Analysis]) -> set[str]:
         return {_key(each.forms) for each in found} or {_key([clean(form)])}
 
-    return _coverage(gold, chain.from_iterable(_each_word(keys, sentences, raw)))
+    return _coverage(gold, chain.from_iterable(_each_word(keys, text, raw)))
 
 
 def _lattice_coverage(gold: Tokenization, lattices: Sequence[Lattice]) -> Coverage:

@@ -5,8 +5,8 @@ import pytest
 
 from shabaka.dependency.attributes import Spec
 from shabaka.experiments.ablation import study as ablation
-from shabaka.experiments.ablation.results import _scores
-from shabaka.experiments.ablation.scores import Score
+from shabaka.experiments.ablation.experiment import _scores
+from shabaka.experiments.ablation.study import Score
 
 
 @pytest.fixture

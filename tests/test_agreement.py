@@ -1,7 +1,7 @@
 import pytest
 
-from shabaka.evaluation.agreement import Pair, agreement_counts, agreement_pairs
-from shabaka.evaluation.attachment_types import accuracy_by_type, attachment_types
+from shabaka.evaluation.agreement import Pair, agreement_pairs, agreement_shares
+from shabaka.evaluation.attachments import accuracy_by_type, attachment_types
 from shabaka.treebank.agreement import agreement_class, agrees
 from shabaka.treebank.features import morphology
 from shabaka.treebank.sentence import Token
@@ -77,7 +77,7 @@ def test_the_checker_judges_any_tree_by_the_tokens_features():
         Pair("noun-adjective", 2, 4, True),
     ]
     other = [(0, "root"), (1, "nsubj:pass"), (2, "nmod"), (3, "amod")]
-    counts = agreement_counts(agreement_pairs(gold, other))
+    counts = agreement_shares([gold], other)
     assert counts == {"subject-verb": (1, 1), "noun-adjective": (0, 1)}
 
 

@@ -5,9 +5,8 @@ import pytest
 from click.testing import CliRunner
 
 from shabaka.audit import audit
-from shabaka.audit_tables import audit_markdown
 from shabaka.cli import shabaka
-from shabaka.evaluation.mismatches import Errors, count_errors
+from shabaka.experiments.audit_results import Errors, count_errors
 from shabaka.lattice.analysis import Analysis
 from shabaka.model import Model
 from shabaka.treebank.words import sentence_from_marked
@@ -114,7 +113,7 @@ def test_a_users_analyzer_and_text_in_a_table():
     found = audit(sentences, model.segmenter, model.normalization, Halves())
     assert (found.words, found.unknown_words) == (10, 2)
     assert found.mismatches[0][:4] == (2, "زقفخ", ("زق", "فخ"), ("زقفخ",))
-    assert r"زقفخ \| \<b>" in audit_markdown(found)
+    assert r"زقفخ \| \<b>" in found.markdown()
 
 
 def test_the_builtin_analyzer_and_pruning():

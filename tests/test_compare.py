@@ -8,13 +8,11 @@ from udtools.udeval import evaluate, load_conllu_file
 
 from shabaka import compare
 from shabaka.evaluation.scoring import ScoringOptions, score
-from shabaka.experiments.comparison.conditions import Condition
-from shabaka.experiments.comparison.running import run_conditions
-from shabaka.experiments.comparison.tables import tables
+from shabaka.experiments.comparison.conditions import Condition, run_conditions
 from shabaka.lattice.analysis import Analysis
-from shabaka.lattice.lattice import Lattice
 from shabaka.model import Model
 from shabaka.pipeline import Parser
+from shabaka.stages.stage import ParsingBatch, Pipeline
 from shabaka.training.record import count_recorded, fingerprints
 from shabaka.treebank.reading import read_treebank
 from shabaka.treebank.words import sentence_from_marked
@@ -189,28 +187,30 @@ def test_a_users_analyzer_has_rows_too(gold, model):
     assert forms(result["analyzer's first choice"].sentences) == TEXT
 
 
-def test_conditions_that_share_a_search_are_each_charged_for_it(monkeypatch, model):
-    parser, clock, searches = Parser(model), [0], []
-    search = parser.chart.parse
+def test_each_condition_is_charged_for_its_own_batches_alone(monkeypatch):
+    clock, sizes, ticks = [0], [], []
+    sentences = [sentence_from_marked([f"w{i}"]) for i in range(60)]
 
-    def slow_search(*arguments):
-        clock[0] += 10
-        searches.append(arguments)
-        return search(*arguments)
+    def condition(name, cost):
+        def read(own):
+            clock[0] += 1
+            return ParsingBatch.of(sentences[own])
 
-    def condition(form, cost):
-        def prepare(_):
+        def stage(batch):
             clock[0] += cost
-            return sentence_from_marked([form]), Lattice.from_tokens([form])
+            sizes.append(len(batch))
 
-        return Condition(form, "pipeline", prepare)
+        stage.needs = stage.gives = ""
+        return Condition(name, "joint", read, Pipeline("", stage))
 
-    monkeypatch.setattr(parser.chart, "parse", slow_search)
-    monkeypatch.setattr("shabaka.experiments.comparison.running.thread_time", lambda: clock[0])
-    conditions = [condition("نام", 1), condition("وصل", 2), condition("نام", 3)]
-    runs = run_conditions(parser, conditions, 1, 1, lambda: None)
-    assert [outcome.seconds for [outcome] in runs] == [11, 12, 13]
-    assert len(searches) == 2
+    monkeypatch.setattr("shabaka.experiments.comparison.conditions.thread_time", lambda: clock[0])
+    conditions = [condition("lattice", 10), condition("top 2", 20)]
+    runs = run_conditions(conditions, 60, 1, lambda: ticks.append(1))
+    assert [run.seconds for run in runs] == [22, 42]
+    # The first of each turn fills the caches.
+    assert sizes == [50, 50, 50, 10, 10, 10]
+    assert forms(runs[1].sentences) == forms(sentences)
+    assert len(ticks) == 60
 
 
 def test_training_sentences_are_recognized_whatever_their_tokens(tmp_path, model):
@@ -265,7 +265,7 @@ def test_names_stay_text_in_every_format(found):
     assert r"| \<i>a\_b\|\$x\$ \& 5%" in str(found)
     assert r"a\_b|\$x\$ \& 5\%" in found.to_latex()
     body = re.findall(r"^ .*\\\\$", found.to_latex(), re.MULTILINE)
-    assert len(body) == sum(len(table.rows) + 1 for table in tables(found))
+    assert len(body) == sum(len(table.rows) + 1 for table in found.tables())
     assert {len(re.findall(r"(?<!\\)&", line)) for line in body} == {5}
 
 

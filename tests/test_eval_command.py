@@ -223,3 +223,16 @@ def test_a_parsers_sentences_are_scored_like_its_files(run, scores, fixtures, ar
         system = run("parse", "--model", arabic_model, "--to", target, stdin=text).stdout
         assert result[metric].f1 == scores(gold.read_text("utf-8"), system)[metric]["f1"] > 50
     assert f"{result['LAS'].f1:.2f}" in str(result)
+
+
+def test_evaluate_takes_the_commands_options(run, tmp_path):
+    gold, system = tmp_path / "gold.ptb", tmp_path / "system.ptb"
+    gold.write_text("(S (NP (NN café)) (VB shuts))\n(S (NN tea) (VB cools))\n", "latin-1")
+    system.write_text("(S (NP (NN café)) (VB shuts))\n(())\n", "utf-8")
+    options = "--encoding latin-1 --system-encoding utf-8 --unparsed skip --intervals --json"
+    printed = json.loads(run("eval", gold, system, *options.split()).stdout)
+    found = evaluate(
+        gold, system, encoding="latin-1", system_encoding="utf-8", unparsed="skip", intervals=True
+    )
+    assert found.to_json() == printed
+    assert found["Brackets"].recall == 100

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from shabaka.evaluation.counts import Counts
-from shabaka.evaluation.significance import difference_of, interval, mcnemar, resampled_f1
+from shabaka.evaluation.significance import difference_of, interval_of, mcnemar, resampled_f1
 
 
 def of_hits(hits, lengths):
@@ -15,7 +15,7 @@ def of_hits(hits, lengths):
 
 
 def paired_bootstrap(first, second):
-    samples = resampled_f1([first, second])
+    samples = resampled_f1(dict(enumerate([first, second])))
     return difference_of(second.f1 - first.f1, samples[1] - samples[0])
 
 
@@ -31,7 +31,7 @@ def test_samples_follow_the_enumeration_of_all_draws():
     counts = Counts(np.array([1, 4, 0]), np.array([2, 5, 1]), np.array([3, 4, 2]), np.array([]))
     draws = np.array(list(product(range(3), repeat=3)))
     exact = 200 * counts.correct[draws].sum(1) / (counts.gold + counts.system)[draws].sum(1)
-    samples = resampled_f1([counts])[0]
+    samples = resampled_f1(dict(enumerate([counts])))[0]
     for value in exact:
         share = np.isclose(exact, value).mean()
         assert np.isclose(samples, value).mean() == pytest.approx(share, abs=0.015)
@@ -40,7 +40,9 @@ def test_samples_follow_the_enumeration_of_all_draws():
 def test_the_interval_is_the_normal_one_for_many_sentences():
     counts = of_hits([True] * 300 + [False] * 100, [1] * 400)
     margin = 196 * (0.75 * 0.25 / 400) ** 0.5
-    assert interval(counts) == pytest.approx((75 - margin, 75 + margin), abs=0.3)
+    assert interval_of(resampled_f1({0: counts})[0]) == pytest.approx(
+        (75 - margin, 75 + margin), abs=0.3
+    )
 
 
 def test_pairing_finds_a_gain_that_the_intervals_hide():
@@ -49,7 +51,7 @@ def test_pairing_finds_a_gain_that_the_intervals_hide():
     better[np.flatnonzero(~hits)[::25]] = True
     first, second = of_hits(hits, [10] * 100), of_hits(better, [10] * 100)
     gain = paired_bootstrap(first, second)
-    assert interval(second).low < first.f1
+    assert interval_of(resampled_f1({0: second})[0]).low < first.f1
     assert 0 < gain.low < gain.difference < gain.high and gain.p_value < 0.01
     assert paired_bootstrap(second, first) == pytest.approx(
         (-gain.difference, -gain.high, -gain.low, gain.p_value)

@@ -1,16 +1,17 @@
 """`shabaka audit`"""
 
-import json
 from typing import Any
 
 import click
 
 from shabaka.audit import audit
-from shabaka.audit_tables import audit_json, audit_markdown
-from shabaka.cli import analysis, common
+from shabaka.cli import common
+from shabaka.experiments.options import CompareOptions
+from shabaka.experiments.tables import json_data
 from shabaka.lattice.analysis_files import load_analyses
-from shabaka.lattice.settings import LatticeOptions, Weights
+from shabaka.lattice.settings import LatticeOptions
 from shabaka.model import Model
+from shabaka.options import AnalyzerOptions
 from shabaka.stages.parts import open_analyzer
 from shabaka.storage.section import ModelError
 from shabaka.treebank.reading import ReadOptions
@@ -20,51 +21,35 @@ from shabaka.treebank.scripts import Script
 @click.command("audit")
 @click.argument("gold", nargs=-1, required=True)
 @common.model_option
-@analysis.lattice_options
-@analysis.analyses_option
+@common.options(AnalyzerOptions)
+@common.options(LatticeOptions)
+@common.options(CompareOptions, "analyses")
 @click.option("--mismatches", type=click.IntRange(1), default=20, help="How many to list.")
-@click.option("--json", "as_json", is_flag=True, help="Give JSON instead of tables.")
+@common.json_option
 @common.output_option
-@common.encoding_option
-@common.script_option
-@common.language_option
-@common.raw_option
-@common.documents_option
-@common.skip_option
+@common.options(ReadOptions)
 def command(
-    gold: tuple[str, ...],
-    model: str | None,
-    analyzer: str,
-    camel_db: str | None,
-    normalization: dict[str, bool],
-    weights: Weights,
-    top_k: int | None,
-    threshold: float,
-    analyses: str | None,
-    mismatches: int,
-    as_json: bool,
-    output: str,
-    **reading: Any,
+    gold: tuple[str, ...], analyses: str | None, as_json: bool, output: str, **given: Any
 ) -> None:
     """Show where an analyzer's tokens differ from a treebank's."""
-    options = ReadOptions(**reading)
-    inputs = [*gold, model, camel_db, analyses, reading["raw"], reading["documents"]]
+    reading, own = common.take(ReadOptions, given), common.take(AnalyzerOptions, given)
+    inputs = [*gold, given["model"], own.camel_db, analyses, reading.raw, reading.documents]
     with common.writer(output, inputs) as write:
-        loaded = Model.load(model)
-        if loaded.segmenter is None or loaded.normalization is None:
+        model = Model.load(given["model"])
+        if model.segmenter is None or model.normalization is None:
             raise ModelError("this model has no segmenter; make one with `shabaka train all`")
-        treebank = common.read_reporting(gold, options)
-        sentences, script = treebank.sentences, treebank.record["script"]
+        treebank = common.read_reporting(gold, reading)
         treebank.require_arabic("has analyzers to audit")
-        result = audit(
-            sentences,
-            loaded.segmenter.using(None, LatticeOptions(weights, top_k, threshold)),
-            loaded.normalization.with_switches(normalization),
-            open_analyzer(analyzer, camel_db),
-            load_analyses(analyses, sentences, options.encoding, common.warn) if analyses else None,
-            mismatches,
+        sentences, is_buckwalter = (
+            treebank.sentences,
+            treebank.record["script"] == Script.BUCKWALTER,
         )
-        if as_json:
-            write(json.dumps(audit_json(result), ensure_ascii=False, indent=2) + "\n")
-        else:
-            write(audit_markdown(result, buckwalter=script == Script.BUCKWALTER))
+        found = audit(
+            sentences,
+            model.segmenter.using(None, common.take(LatticeOptions, given)),
+            model.normalization.with_switches(own.normalization or {}),
+            open_analyzer(own.analyzer, own.camel_db),
+            load_analyses(analyses, sentences, reading.encoding, common.warn) if analyses else None,
+            given["mismatches"],
+        )
+        write(common.json_text(json_data(found)) if as_json else found.markdown(is_buckwalter))

@@ -1,5 +1,6 @@
 """The options and streams that commands share."""
 
+import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -12,7 +13,6 @@ import click
 
 from shabaka.corpus.paths import Listing, check_output
 from shabaka.lattice.camel_database import database_file
-from shabaka.options import AnalyzerOptions
 from shabaka.storage.files import DATA, writing
 from shabaka.treebank.documents import treebank_files
 from shabaka.treebank.errors import InputError
@@ -88,16 +88,14 @@ output_option = click.option(
     show_default=False,
     help="Write here, compressed if the suffix says so.",
 )
+json_option = click.option("--json", "as_json", is_flag=True, help="Give JSON instead of tables.")
 threads_option = click.option(
     "--threads", type=click.IntRange(1), help="By default one a core, up to 8."
 )
-encoding_option = options(ReadOptions, "encoding")
-script_option = options(ReadOptions, "script")
-language_option = options(ReadOptions, "language")
-skip_option = options(ReadOptions, "skip_malformed")
-documents_option = options(ReadOptions, "documents")
-raw_option = options(ReadOptions, "raw")
-camel_db_option = options(AnalyzerOptions, "camel_db")
+
+
+def json_text(data: object) -> str:
+    return json.dumps(data, ensure_ascii=False, indent=2) + "\n"
 
 
 def warn(message: str) -> None:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from shabaka.dependency.attributes import INFLECTIONAL, Spec, expand
 from shabaka.dependency.settings import ALGORITHMS
 from shabaka.dependency.tag_sets import TAG_SETS
-from shabaka.experiments.ablation.scores import Score, Scorer
-from shabaka.experiments.ablation.study import INPUTS, Cell, Input
+from shabaka.evaluation.counts import Shares
+from shabaka.experiments.ablation.study import INPUTS, Cell, Input, Score, Scorer
 from shabaka.training.options import Condition
 
 _BEST_FORM_BASED = "DET+LMM+PNG"
@@ -27,59 +27,66 @@ class Entry(NamedTuple):
 
 
 class Row(NamedTuple):
-    entry: Entry
+    """An entry, scored. `baseline` has that cell's features, parser and training."""
+
+    setup: str
+    label: str
+    features: str
+    parser: str
+    training: str
+    baseline: dict[str, str]
     gold: Score
     predicted: Score
-    analysis: dict[str, tuple[int, int]] | None = None
+    analysis: Shares | None
 
 
-class Table(NamedTuple):
+class Experiment(NamedTuple):
     """`left_out` names the rows or features that the treebank has no source for."""
 
-    name: str
     title: str
     rows: list[Row]
     left_out: list[str]
 
 
 @dataclass(frozen=True)
-class Experiments:
+class Plans:
     """`base` has the tag set, parser and training condition of every row that does not vary one."""
 
     scorer: Scorer
     base: Cell
 
-    def tag_sets(self) -> Table:
-        return self._table("tag-sets", "Tag sets", map(self._entry, TAG_SETS))
+    def tag_sets(self) -> Experiment:
+        return self._table("Tag sets", map(self._entry, TAG_SETS))
 
-    def inflectional(self) -> Table:
-        return self.search(INFLECTIONAL, "inflectional", "Inflectional features")
+    def inflectional(self) -> Experiment:
+        return self.search(INFLECTIONAL, "Inflectional features")
 
-    def lexical(self) -> Table:
-        return self.search(("LMM", "ROOT", "LEMMA", "PATTERN"), "lexical", "Lexical features")
+    def lexical(self) -> Experiment:
+        return self.search(("LMM", "ROOT", "LEMMA", "PATTERN"), "Lexical features")
 
-    def combinations(self) -> Table:
+    def combinations(self) -> Experiment:
         added = ["", "DET", "DET2", "DET+PNG", _BEST_FORM_BASED, "DET2+LMM+PNG"]
         added += [f"{_BEST_FORM_BASED}+{name}" for name in ("ROOT", "PATTERN")]
         added += [f"DET+LMM+PG+{name}" for name in ("NUMDGT", "NUMDGTBIN")]
         entries = map(self._entry, [*added, "CORE12EX+DET+PNG"])
-        return self._table("combinations", "Combined and re-engineered features", entries)
+        return self._table("Combined and re-engineered features", entries)
 
-    def functional(self) -> Table:
+    def functional(self) -> Experiment:
         added = ["", "RAT", "GENDER", "FN*GENDER", "NUMBER", "FN*NUMBER", "DET2+LMM+PNG"]
         added += [f"{tags}DET2+{rest}" for tags in ("", "CATIBEX+") for rest in _FUNCTIONAL]
-        return self._table("functional", "Functional features", map(self._entry, added))
+        return self._table("Functional features", map(self._entry, added))
 
-    def easy_first(self) -> Table:
+    def easy_first(self) -> Experiment:
         eager, easy = (self.base._replace(algorithm=name) for name in ALGORITHMS)
         added = ["NUMBER", "FN*NUMBER", "GENDER", "FN*GENDER", "RAT", "DET", "LMM"]
         added += [_BEST_FORM_BASED, *(f"DET+{rest}" for rest in _FUNCTIONAL), "CATIBEX"]
         added += [f"CATIBEX+DET+{rest}" for rest in _FUNCTIONAL]
         entries = [self._entry("", eager), self._entry("", easy)._replace(baseline=eager)]
         entries += [self._entry(text, easy) for text in added]
-        return self._table("easy-first", "The easy-first parser", map(_with_setup, entries))
+        entries = [entry._replace(setup=entry.cell.algorithm) for entry in entries]
+        return self._table("The easy-first parser", entries)
 
-    def training(self) -> Table:
+    def training(self) -> Experiment:
         three: tuple[Condition, ...] = ("gold", "predicted", "g+p")
         eager = [(text, each) for text in ("", _BEST_FORM_BASED) for each in three]
         eager += [(f"DET2+{rest}", each) for rest in _FUNCTIONAL for each in three[::2]]
@@ -90,24 +97,22 @@ class Experiments:
             for algorithm, plan in zip(ALGORITHMS, (eager, easy), strict=True)
             for text, condition in plan
         ]
-        return self._table("training", "Training on gold and predicted features", entries)
+        return self._table("Training on gold and predicted features", entries)
 
-    def errors(self) -> Table:
+    def errors(self) -> Experiment:
         eager, easy = (Cell(self.base.spec, name, "gold") for name in ALGORITHMS)
         best = [_BEST_FORM_BASED, f"DET2+{_FUNCTIONAL[1]}"]
         entries = [_trained(self._entry(text, eager), "gold") for text in ("", "LMM", *best)]
         entries += [_trained(self._entry(text, eager), "g+p") for text in ("", *best)]
         best[1] = f"DET+{_FUNCTIONAL[1]}"
         entries += [_trained(self._entry(text, easy), "g+p") for text in ("", *best)]
-        return self._table("errors", "Attachment types and agreement", entries, is_analyzed=True)
+        return self._table("Attachment types and agreement", entries, is_analyzed=True)
 
-    def compare(self, texts: Sequence[str]) -> Table:
+    def compare(self, texts: Sequence[str]) -> Experiment:
         entries = map(self._entry, ["", *texts])
-        return self._table("compare", "The given models", entries, is_analyzed=True)
+        return self._table("The given models", entries, is_analyzed=True)
 
-    def search(
-        self, features: Sequence[str], name: str = "features", title: str = "The given features"
-    ) -> Table:
+    def search(self, features: Sequence[str], title: str) -> Experiment:
         """All of the features at once, each of them separately, and the greedy choice."""
         known = [each for each in features if each in self.scorer.study.supplied]
         separate = {each: self._added([each], "Sep") for each in known}
@@ -121,7 +126,7 @@ class Experiments:
         entries += [separate[each] for each in ranks["predicted"]]
         for given in INPUTS if known else ():
             entries += self._greedy(ranks[given], given)
-        table = self._table(name, title, entries)
+        table = self._table(title, entries)
         return table._replace(left_out=[each for each in features if each not in known])
 
     def _greedy(self, ranked: Sequence[str], given: Input) -> list[Entry]:
@@ -135,7 +140,7 @@ class Experiments:
         return [*entries, self._added(kept, f"Chosen, {given}")]
 
     def _las(self, entry: Entry, given: Input) -> float:
-        return self.scorer.score(entry.cell, given).las
+        return self.scorer.score(entry.cell, given).LAS
 
     def _added(self, names: Sequence[str], setup: str = "") -> Entry:
         text = "+".join(names)
@@ -149,9 +154,7 @@ class Experiments:
             text = f"{base.spec}+{text}".rstrip("+")
         return Entry(text, base._replace(spec=Spec.parse(text)), base)
 
-    def _table(
-        self, name: str, title: str, entries: Iterable[Entry], is_analyzed: bool = False
-    ) -> Table:
+    def _table(self, title: str, entries: Iterable[Entry], is_analyzed: bool = False) -> Experiment:
         scorer, possible, left_out = self.scorer, [], []
         for entry in entries:
             if set(entry.cell.spec.names) <= set(scorer.study.supplied):
@@ -159,16 +162,15 @@ class Experiments:
             elif entry.label not in left_out:
                 left_out.append(entry.label)
         scorer.study.run(cell for entry in possible for cell in (entry.baseline, entry.cell))
-        rows = [
-            Row(
-                entry,
-                scorer.score(entry.cell, "gold", entry.baseline),
-                scorer.score(entry.cell, "predicted", entry.baseline),
-                scorer.analysis(entry.cell) if is_analyzed else None,
-            )
-            for entry in possible
-        ]
-        return Table(name, title, rows, left_out)
+        return Experiment(title, [self._row(entry, is_analyzed) for entry in possible], left_out)
+
+    def _row(self, entry: Entry, is_analyzed: bool) -> Row:
+        label, cell, baseline, setup = entry
+        gold, predicted = (self.scorer.score(cell, given, baseline) for given in INPUTS)
+        own, other = ((str(each.spec), each.algorithm, each.condition) for each in (cell, baseline))
+        against = dict(zip(("features", "parser", "training"), other, strict=True))
+        analysis = self.scorer.analysis(cell) if is_analyzed else None
+        return Row(setup, label, *own, against, gold, predicted, analysis)
 
 
 def _trained(entry: Entry, condition: Condition) -> Entry:
@@ -176,17 +178,13 @@ def _trained(entry: Entry, condition: Condition) -> Entry:
     return entry._replace(cell=cell, setup=f"{cell.algorithm}, {condition}")
 
 
-def _with_setup(entry: Entry) -> Entry:
-    return entry._replace(setup=entry.cell.algorithm)
-
-
-EXPERIMENTS: dict[str, Callable[[Experiments], Table]] = {
-    "tag-sets": Experiments.tag_sets,
-    "inflectional": Experiments.inflectional,
-    "lexical": Experiments.lexical,
-    "combinations": Experiments.combinations,
-    "functional": Experiments.functional,
-    "easy-first": Experiments.easy_first,
-    "training": Experiments.training,
-    "errors": Experiments.errors,
+EXPERIMENTS: dict[str, Callable[[Plans], Experiment]] = {
+    "tag-sets": Plans.tag_sets,
+    "inflectional": Plans.inflectional,
+    "lexical": Plans.lexical,
+    "combinations": Plans.combinations,
+    "functional": Plans.functional,
+    "easy-first": Plans.easy_first,
+    "training": Plans.training,
+    "errors": Plans.errors,
 }

@@ -1,148 +1,177 @@
-"""The ways in which a gold sentence's text reaches the parser."""
+"""The ways in which the gold sentences' text reaches the parser, and their timed runs."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from time import thread_time
+from typing import ClassVar, Literal, NamedTuple
 
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from shabaka.corpus.parallel import ordered_map
 from shabaka.experiments.comparison.segmentations import Segmented
 from shabaka.lattice.analysis import Analysis, Analyzer
-from shabaka.lattice.analysis_files import load_analyses
-from shabaka.lattice.lattice import Arc, Lattice
 from shabaka.lattice.normalization import LEXICAL_STEPS
-from shabaka.lattice.segmenter import Segmenter
 from shabaka.lattice.settings import LatticeOptions
+from shabaka.lattice.word_types import Given
 from shabaka.pipeline import Parser
-from shabaka.treebank.files import FilePath
+from shabaka.result import ParsedSentence
+from shabaka.stages.segmenting import FixPath, Prune, Weigh
+from shabaka.stages.stage import ParsingBatch, Pipeline, Stage
+from shabaka.treebank.batch import Tokens
 from shabaka.treebank.forms import clean, is_plain
 from shabaka.treebank.sentence import Sentence, Token
 
 GOLD, PIPELINE, JOINT, ORACLE = "gold tokens", "1-best", "lattice", "oracle path"
 UNIGRAM_PIPELINE = f"{PIPELINE}, unigram"
+# The conditions take turns at this many, which fill a batch or two.
+_SENTENCES_A_TURN = 50
+_UNPRUNED = LatticeOptions(threshold=None)
 
 # A bound has seen the gold tokens.
 Kind = Literal["bound", "pipeline", "joint"]
-# A sentence's words and their lattice, or its given tokens and None.
-Prepared = tuple[Sentence, Lattice | None]
-Analyses = Sequence[Sequence[Sequence[Analysis]]]
+# It makes the input of a pipeline for some of the gold sentences.
+Reader = Callable[[slice], ParsingBatch]
 
 
 class Condition(NamedTuple):
-    """`prepare` takes a gold sentence's index."""
-
     name: str
     kind: Kind
-    prepare: Callable[[int], Prepared]
+    read: Reader
+    pipeline: Pipeline
+
+
+class Run(NamedTuple):
+    """`seconds` are of processor time."""
+
+    sentences: list[ParsedSentence]
+    seconds: float
+
+
+def run_conditions(
+    conditions: Sequence[Condition], size: int, threads: int, progress: Callable[[], object]
+) -> list[Run]:
+    """Each is timed over all its stages. They take turns, so a busy machine slows all alike."""
+
+    def run(condition: Condition, own: slice) -> Run:
+        start = thread_time()
+        batches = condition.pipeline.run(condition.read(own))
+        parsed = [ParsedSentence.view(done, i) for done in batches for i in range(len(done))]
+        return Run(parsed, thread_time() - start)
+
+    def take_turns(first: int) -> list[Run]:
+        own = slice(first, first + _SENTENCES_A_TURN)
+        # Untimed, or the first to meet a word would pay for filling the others' caches.
+        for condition in conditions:
+            if condition.name in (GOLD, JOINT):
+                run(condition, own)
+        return [run(condition, own) for condition in conditions]
+
+    turns = []
+    # BLAS threads would do work that `thread_time` does not count.
+    with threadpool_limits(1):
+        for turn in ordered_map(take_turns, range(0, size, _SENTENCES_A_TURN), threads):
+            turns.append(turn)
+            for _ in turn[0].sentences:
+                progress()
+    return [
+        Run([each for own in runs for each in own.sentences], sum(own.seconds for own in runs))
+        for runs in zip(*turns, strict=True)
+    ]
 
 
 class Conditions:
-    """They share the text's words, an outside analyzer's analyses and the model's weights."""
+    """They share the text's words, their analyses and the model's weights."""
 
-    def __init__(
-        self,
-        gold: Sequence[Sentence],
-        parser: Parser,
-        analyzer: Analyzer | None,
-        analyses: FilePath | None,
-        encoding: str,
-        warn: Callable[[str], None],
-    ) -> None:
+    def __init__(self, gold: Sequence[Sentence], parser: Parser) -> None:
         self._gold, self._parser = gold, parser
-        self._own, self._normalization = _, normalization = parser.parts.require_segmenter()
-        self._words = [self._split(i) for i in range(len(gold))]
-        self._analyzer = normalization.fit(analyzer, self._own.builtin)
-        self._given: Analyses | None = None
-        self._ranked: Analyses | None = None
-        if analyses is not None:
-            loaded = load_analyses(analyses, self._words, encoding, warn)
-            self._given = self._ranked = [
-                [normalization.apply(w.form, own) for w, own in zip(s.words, row, strict=True)]
-                for s, row in zip(self._words, loaded, strict=True)
-            ]
-        elif analyzer is not None:
-            forms = {word.form for sentence in self._words for word in sentence.words}
-            own = {form: normalization.apply(form, analyzer.analyze(clean(form))) for form in forms}
-            self._ranked = [[own[word.form] for word in each.words] for each in self._words]
+        self._own, self._normalization = parser.parts.require_segmenter()
+        self.words = list(map(self._split, gold))
 
-    def all(self, top_k: Sequence[int], tools: Mapping[str, list[Segmented]]) -> list[Condition]:
-        """In the order of the table."""
-        options = self._own.options
-        unpruned = LatticeOptions(threshold=None)
-        contextual = self._lattices(options, self._given)
-        unigram = self._lattices(replace(options, weights="unigram"), self._given)
+    def all(
+        self,
+        top_k: Sequence[int],
+        analyzer: Analyzer | None,
+        analyses: Sequence[Given] | None,
+        tools: Mapping[str, list[Segmented]],
+    ) -> Iterator[Condition]:
+        """In the order of the table. `analyses` are a file's, for `words`, not yet normalized."""
+        fit, forms = self._normalization.apply, [[w.form for w in s.words] for s in self.words]
+        given = analyses and [list(map(fit, *pair)) for pair in zip(forms, analyses, strict=True)]
+        text, options = self._text(given), self._own.options
+        unigram = replace(options, weights="unigram")
+        yield Condition(GOLD, "bound", self._gold_tokens, self._parser.from_tokens)
+        yield Condition(PIPELINE, "pipeline", text, self._stages(options, FixPath()))
+        yield Condition(UNIGRAM_PIPELINE, "pipeline", text, self._stages(unigram, FixPath()))
         lattices = {
-            JOINT: contextual,
+            JOINT: options,
             f"{JOINT}, unigram": unigram,
-            f"{JOINT}, unweighted": self._lattices(
-                replace(unpruned, weights="unweighted"), self._given
-            ),
-            **{f"top {k}": self._lattices(replace(unpruned, top_k=k), self._given) for k in top_k},
-            "all analyses": self._lattices(unpruned, self._given),
+            f"{JOINT}, unweighted": replace(_UNPRUNED, weights="unweighted"),
+            **{f"top {k}": replace(_UNPRUNED, top_k=k) for k in top_k},
+            "all analyses": _UNPRUNED,
         }
-        return [
-            Condition(GOLD, "bound", self._gold_tokens),
-            Condition(PIPELINE, "pipeline", _best_paths(contextual)),
-            Condition(UNIGRAM_PIPELINE, "pipeline", _best_paths(unigram)),
-            *(Condition(name, "joint", prepare) for name, prepare in lattices.items()),
-            *self._analyzers_own(top_k),
-            *(self._tool(name, segmented) for name, segmented in tools.items()),
-            Condition(ORACLE, "bound", lambda i: _oracle(self._gold[i], *contextual(i))),
-        ]
+        for name, own in lattices.items():
+            yield Condition(name, "joint", text, self._stages(own))
+        if analyzer and not given:
+            ranked = {f: fit(f, analyzer.analyze(clean(f))) for f in set().union(*forms)}
+            given = [[ranked[form] for form in row] for row in forms]
+        # An outside analyzer's first choices, in its own order. What it lacks stays whole.
+        for k in (1, *top_k) if given else ():
+            firsts = [
+                [own[:k] or _whole(form) for form, own in zip(*pair, strict=True)]
+                for pair in zip(forms, given or (), strict=True)
+            ]
+            name = f"analyzer's top {k}" if k > 1 else "analyzer's first choice"
+            kind: Kind = "joint" if k > 1 else "pipeline"
+            yield Condition(name, kind, self._text(firsts), self._stages(_UNPRUNED))
+        for name, segmented in tools.items():
+            yield Condition(name, "pipeline", self._tool(segmented), self._stages(LatticeOptions()))
 
-    def _split(self, index: int) -> Sentence:
-        """The gold sentence's raw text, in the words that the parser finds there."""
-        gold = self._gold[index]
+        def with_gold(own: slice) -> ParsingBatch:
+            batch = text(own)
+            batch.tokens = Tokens.of([sentence.words for sentence in self._gold[own]])
+            return batch
+
+        yield Condition(ORACLE, "bound", with_gold, self._stages(options, _FollowGold()))
+
+    def _stages(self, options: LatticeOptions, choose: Stage | None = None) -> Pipeline:
+        weigher, lexicon = self._own.using(None, options).weigher, self._own.lexicon
+        stages = Weigh(weigher), Prune(options, lexicon), choose
+        return Pipeline("words analyses tokens", *stages, *self._parser.from_tagged_lattices.stages)
+
+    def _split(self, gold: Sentence) -> Sentence:
+        """The raw text, in the words that the parser finds there."""
         parts = self._parser.split(gold.text or "", 0, "treebank")
         words = [word for part in parts for word in part.unanalyzed().words]
         return Sentence(words, gold.text, gold.id, place=gold.place)
 
-    def _gold_tokens(self, index: int) -> Prepared:
+    def _analyzed(self, sentences: Sequence[Sentence], given: Sequence[Given]) -> ParsingBatch:
+        """`given` is normalized already, in the way of its condition."""
+        batch = ParsingBatch.of_words(sentences)
+        batch.analyses = self._own.word_types.analyze(batch.words, given)
+        return batch
+
+    def _text(self, given: Sequence[Given] | None) -> Reader:
+        """It splits the text again, since that is part of the time."""
+        return lambda own: self._analyzed([*map(self._split, self._gold[own])], (given or [])[own])
+
+    def _gold_tokens(self, own: slice) -> ParsingBatch:
         """Without their tags and features, which the parser would keep."""
-        gold = self._gold[index]
-        words = [
-            replace(word, tokens=[Token(t.form, t.start, t.end, t.role) for t in word.tokens])
-            for word in gold.words
+        sentences = [
+            replace(each, words=list(map(replace, each.words))) for each in self._gold[own]
         ]
-        return replace(gold, words=words, tree=None), None
+        for word in (word for sentence in sentences for word in sentence.words):
+            word.tokens = [Token(t.form, t.start, t.end, t.role) for t in word.tokens]
+        return ParsingBatch.of(sentences)
 
-    def _segmenter(self, options: LatticeOptions) -> Segmenter:
-        return self._own.using(self._analyzer, options)
-
-    def _lattices(
-        self, options: LatticeOptions, analyses: Analyses | None
-    ) -> Callable[[int], tuple[Sentence, Lattice]]:
-        segmenter = self._segmenter(options)
-
-        def prepare(index: int) -> tuple[Sentence, Lattice]:
-            sentence = self._split(index)  # Again, since it is part of the time.
-            return sentence, segmenter.lattice(sentence, analyses[index] if analyses else None)
-
-        return prepare
-
-    def _analyzers_own(self, top_k: Sequence[int]) -> Iterator[Condition]:
-        """An outside analyzer's first choices, in its own order. What it lacks stays whole."""
-        for k in (1, *top_k) if self._ranked else ():
-            firsts = [
-                [own[:k] or _whole(word.form) for word, own in zip(each.words, row, strict=True)]
-                for each, row in zip(self._words, self._ranked or (), strict=True)
-            ]
-            prepare = self._lattices(LatticeOptions(threshold=None), firsts)
-            if k == 1:
-                yield Condition("analyzer's first choice", "pipeline", prepare)
-            else:
-                yield Condition(f"analyzer's top {k}", "joint", prepare)
-
-    def _tool(self, name: str, segmented: list[Segmented]) -> Condition:
+    def _tool(self, segmented: list[Segmented]) -> Reader:
         """Its tokens are respelled for the treebank, but no step may choose others."""
-        normalization = self._normalization.switched(off=LEXICAL_STEPS)
-        segmenter = self._segmenter(LatticeOptions())
-
-        def prepare(index: int) -> Prepared:
-            sentence, analyses = segmented[index]
-            pairs = zip(sentence.words, analyses, strict=True)
-            fitted = [normalization.apply(word.form, [own]) or [own] for word, own in pairs]
-            return sentence, segmenter.lattice(sentence, fitted)
-
-        return Condition(name, "pipeline", prepare)
+        fit = self._normalization.switched(off=LEXICAL_STEPS).apply
+        given = [
+            [fit(w.form, [own]) or [own] for w, own in zip(sentence.words, row, strict=True)]
+            for sentence, row in segmented
+        ]
+        return lambda own: self._analyzed([each.sentence for each in segmented[own]], given[own])
 
 
 def _whole(word: str) -> list[Analysis]:
@@ -150,26 +179,22 @@ def _whole(word: str) -> list[Analysis]:
     return [Analysis((form,))] if is_plain(form) else []
 
 
-def _best_paths(lattices: Callable[[int], tuple[Sentence, Lattice]]) -> Callable[[int], Prepared]:
-    def prepare(index: int) -> Prepared:
-        sentence, lattice = lattices(index)
-        return sentence, _alone(lattice.best_path())
+class _FollowGold:
+    """Leaves the path with the most gold tokens and the fewest others; of equals, the likeliest."""
 
-    return prepare
+    needs: ClassVar[str] = "lattices tokens"
+    gives: ClassVar[str] = "lattices"
 
-
-def _alone(path: Iterable[Arc]) -> Lattice:
-    """Without weights, so that equal paths make equal lattices and are parsed once."""
-    return Lattice.from_path([arc._replace(weight=0.0) for arc in path])
-
-
-def _oracle(gold: Sentence, sentence: Sentence, lattice: Lattice) -> Prepared:
-    """The path with the most gold tokens and the fewest others; of equal ones, the likeliest."""
-    wanted = {(token.start, token.end): clean(token.form) for token in gold.tokens}
-    arcs = []
-    for arc in lattice.arcs:
-        origin = sentence.words[arc.word].tokens[0].start or 0
-        form = wanted.get((origin + arc.start, origin + arc.end))
-        worth = -1 if form is None else 2 if form == clean(arc.form) else 1
-        arcs.append(arc._replace(weight=worth + arc.weight / 1000))
-    return sentence, _alone(Lattice(arcs).best_path())
+    def __call__(self, batch: ParsingBatch) -> None:
+        lattices, gold, worths = batch.lattices, batch.tokens, []
+        for sentence, (start, end) in enumerate(lattices.ranges()):
+            wanted = {(t.start, t.end): clean(t.form) for t in gold.objects(sentence)}
+            origins = batch.words.starts[batch.words.rows(sentence)]
+            for arc in range(start, end):
+                origin = origins[lattices.words[arc]] or 0
+                form = wanted.get((origin + lattices.starts[arc], origin + lattices.ends[arc]))
+                worths.append(
+                    -1 if form is None else 2 if form == clean(lattices.forms[arc]) else 1
+                )
+        paths = lattices.best_paths(np.array(worths) + lattices.weights / 1000)
+        batch.lattices = lattices.along(paths)

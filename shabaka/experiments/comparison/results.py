@@ -1,84 +1,36 @@
-"""What a comparison finds."""
+"""What a comparison finds, as tables, as JSON, or as one HTML page that needs no other file."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from shabaka.evaluation.counts import Counts
-from shabaka.evaluation.evalb import Mismatches
-from shabaka.evaluation.scoring import ScoringOptions, score
-from shabaka.evaluation.significance import (
-    Difference,
-    Interval,
-    McNemar,
-    difference_of,
-    interval_of,
-    mcnemar,
-    resampled_f1,
-)
-from shabaka.experiments.comparison.conditions import GOLD, JOINT, PIPELINE, Condition, Kind
-from shabaka.experiments.comparison.running import Outcome
-from shabaka.experiments.comparison.words import right_words
-from shabaka.result import ParsedSentence
+from shabaka.evaluation.settings import SETTINGS
+from shabaka.experiments.comparison.conditions import GOLD, JOINT, PIPELINE, UNIGRAM_PIPELINE
+from shabaka.experiments.comparison.figures import disagreements, plots
+from shabaka.experiments.comparison.rows import HEADLINE, Row
+from shabaka.experiments.tables import Table
+from shabaka.pictures import PAGE_END, escape, page_start
 from shabaka.treebank.sentence import Sentence
 
-_HEADLINE = ("Words", "Brackets", "LAS", "TedEval")
-_METRICS = (*_HEADLINE, "Segments", "UnlabeledBrackets", "UAS", "LS")
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Row:
-    """One condition, scored in percent: `row["LAS"].f1`.
-
-    `gains` and `words` are against the 1-best pipeline: `words.only_second` are the words that
-    this condition corrects, and `words.only_first` those that it breaks. Sizes and speeds are
-    by the gold token.
-    """
-
-    name: str
-    kind: Kind
-    sentences: list[ParsedSentence]
-    metrics: dict[str, Counts]
-    intervals: dict[str, Interval]
-    gains: dict[str, Difference]
-    words: McNemar
-    mismatches: Mismatches
-    arcs_per_token: float
-    tokens_per_second: float
-
-    def __getitem__(self, metric: str) -> Counts:
-        return self.metrics[metric]
-
-    def to_json(self) -> dict[str, Any]:
-        scores = {
-            name: {
-                "precision": counts.precision,
-                "recall": counts.recall,
-                "f1": counts.f1,
-                "interval": list(self.intervals[name]),
-                "gain": self.gains[name]._asdict(),
-            }
-            for name, counts in self.metrics.items()
-        }
-        broken, corrected, p_value = self.words
-        return {
-            "kind": self.kind,
-            **scores,
-            "changed_words": {"corrected": corrected, "broken": broken, "p_value": p_value},
-            "length_mismatches": self.mismatches.length_errors,
-            "token_mismatches": self.mismatches.token_errors,
-            "fallbacks": sum("fallback" in sentence.comments for sentence in self.sentences),
-            "arcs_per_token": self.arcs_per_token,
-            "tokens_per_second": self.tokens_per_second,
-        }
-
-    def __repr__(self) -> str:
-        scores = (f"{name}={self[name].f1:.2f}" for name in _HEADLINE if name in self.metrics)
-        return f"<Row {self.name!r} {' '.join(scores)}>"
+_STYLE = """
+th { text-align: left }
+caption { text-align: left; padding: 1em 0 .3em; font-weight: 600 }
+.scores td, .scores thead th + th { text-align: right; white-space: nowrap }
+.wide { overflow-x: auto }
+.plots svg { max-width: 100%; height: auto }
+.caution { border-left: 3px solid var(--wrong); padding-left: .7em }
+.faint, figcaption, summary { color: var(--faint); font-size: 13px; margin: 0 }
+.record { display: flex; flex-wrap: wrap; gap: 1em 3em }
+.record summary { color: inherit; font-size: inherit; font-weight: 600 }
+.record th, .record td { vertical-align: top; font-weight: normal }
+.record table th, .record table td { border: 0; padding: 0 1em 0 0 }
+.record th { color: var(--faint); white-space: nowrap }
+.forms { font-size: 18px }
+.wrong { color: var(--wrong); outline: 1px dashed; outline-offset: -3px }
+mark { color: inherit; background: #2b7de044 }
+figure { margin: .8em 0; min-width: 0; max-width: 100% }
+.excerpts { display: flex; flex-wrap: wrap; gap: 0 3em }
+"""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,7 +53,7 @@ class Comparison:
     @property
     def shown(self) -> list[str]:
         """The metrics of the tables and plots."""
-        return [name for name in _HEADLINE if name in self[PIPELINE].metrics]
+        return [name for name in HEADLINE if name in self[PIPELINE].metrics]
 
     @property
     def gap_closed(self) -> dict[str, float | None]:
@@ -127,57 +79,84 @@ class Comparison:
 
     def to_latex(self) -> str:
         """The tables, for the booktabs package."""
-        from shabaka.experiments.comparison.tables import latex  # It imports this module.
-
-        return latex(self)
+        remarks = "\n".join(f"% {each}" for each in (*self.cautions, *self.notes))
+        return "\n\n".join([remarks, *map(Table.latex, self.tables())]) + "\n"
 
     def to_html(self) -> str:
         """The page of `shabaka compare --report`."""
-        from shabaka.experiments.comparison.report import (
-            report,  # It imports this module, and matplotlib.
-        )
-
-        return report(self)
+        return "".join(self._page())
 
     def __str__(self) -> str:
-        from shabaka.experiments.comparison.tables import markdown  # It imports this module.
-
-        return markdown(self)
+        remarks = "\n".join([self._summary(), *self.cautions, *self.notes])
+        return "\n\n".join([*map(Table.markdown, self.tables()), remarks]) + "\n"
 
     def __repr__(self) -> str:
         return f"<Comparison of {', '.join(map(repr, self.rows))}>"
 
+    def tables(self) -> list[Table]:
+        metrics, rows, gold = self.shown, self.rows.values(), self.gold
+        scheme = "UD" if self.record["options"]["scheme"] == "ud" else "CATiB"
+        names = [f"{scheme} LAS" if metric == "LAS" else metric for metric in metrics]
+        level = f"{SETTINGS.confidence:.0%}"
+        tokens = sum(len(sentence.tokens) for sentence in gold)
+        return [
+            Table(
+                f"F1 with {level} intervals, on {len(gold):,} sentences and {tokens:,} tokens",
+                ["Condition", *names, "Arcs a token", "Tokens a second"],
+                [_scores(row, metrics) for row in rows],
+            ),
+            Table(
+                f"Gain over {PIPELINE} with paired {level} intervals, "
+                "and words whose tokens change",
+                ["Condition", *names, "Corrected", "Broken"],
+                [_gains(row, metrics) for row in rows if row.name != PIPELINE],
+            ),
+        ]
 
-def scored_rows(
-    gold: Sequence[Sentence], runs: Mapping[Condition, Sequence[Outcome]], options: ScoringOptions
-) -> dict[str, Row]:
-    """Every interval comes from the same draws of sentences, so the differences are paired."""
-    parsed = {each.name: [outcome.sentence for outcome in runs[each]] for each in runs}
-    scores = {name: score(gold, sentences, options) for name, sentences in parsed.items()}
-    baseline = scores[PIPELINE]
-    metrics = [name for name in _METRICS if name in baseline.metrics]
-    cells = [(name, metric) for name in scores for metric in metrics]
-    samples = dict(zip(cells, resampled_f1([scores[n][m] for n, m in cells]), strict=True))
-    hits = {name: np.concatenate(list(map(right_words, gold, parsed[name]))) for name in parsed}
-    tokens = sum(len(sentence.tokens) for sentence in gold)
-    return {
-        name: Row(
-            name,
-            kind,
-            parsed[name],
-            {m: scores[name][m] for m in metrics},
-            {m: interval_of(samples[name, m]) for m in metrics},
-            {
-                m: difference_of(
-                    scores[name][m].f1 - baseline[m].f1, samples[name, m] - samples[PIPELINE, m]
-                )
-                for m in metrics
-            },
-            mcnemar(hits[PIPELINE], hits[name]),
-            scores[name].mismatches,
-            sum(len(sentence.lattice.arcs) for sentence in parsed[name]) / tokens,
-            # Windows counts processor time in ticks, so a few sentences may take none.
-            tokens / max(sum(outcome.seconds for outcome in outcomes), 1e-6),
-        )
-        for (name, kind, _), outcomes in runs.items()
-    }
+    def _summary(self) -> str:
+        gaps = self.gap_closed.items()
+        shares = ", ".join(f"{share:z.0f}% in {name}" for name, share in gaps if share is not None)
+        closes = f"Of the gap between {PIPELINE} and gold tokens, the lattice closes {shares}. "
+        takes = f"The lattice takes {self.time_ratio:.2f} times as long as {PIPELINE}."
+        return closes * bool(shares) + takes
+
+    def _page(self) -> Iterator[str]:
+        files = self.record["gold"]["files"]
+        more = f" and {len(files) - 1} more" * (len(files) > 1)
+        yield page_start(f"Pipelines and lattices on {files[0]}{more}", _STYLE)
+        yield from (f'<p class="caution">{escape(each)}</p>\n' for each in self.cautions)
+        yield f"<p>{escape(self._summary())}</p>\n"
+        yield from map(Table.html, self.tables())
+        yield from (f"<p>{escape(note)}</p>\n" for note in self.notes)
+        yield "<h2>Accuracy against lattice size and time</h2>\n"
+        yield "<p>The bars are paired intervals. Far from zero, the scale is logarithmic.</p>\n"
+        yield f'<div class="plots">{plots(self.rows, self.shown)}</div>\n'
+        yield '<h2>Preprocessing and settings</h2>\n<div class="record wide">\n'
+        for name, value in self.record.items():
+            is_open = " open" * (name != "model")
+            yield f"<details{is_open}><summary>{name}</summary>{_value(value)}</details>\n"
+        yield "</div>\n"
+        for row in self.rows.values():
+            if row.kind == "pipeline" and row.name != UNIGRAM_PIPELINE:
+                yield from disagreements(self.gold, row, self[JOINT])
+        yield PAGE_END
+
+
+def _scores(row: Row, metrics: list[str]) -> list[str]:
+    cells = ("{:.2f} [{:.2f}, {:.2f}]".format(row[m].f1, *row.intervals[m]) for m in metrics)
+    return [row.name, *cells, f"{row.arcs_per_token:.3f}", f"{row.tokens_per_second:,.0f}"]
+
+
+def _gains(row: Row, metrics: list[str]) -> list[str]:
+    cells = ("{:+z.2f} [{:+z.2f}, {:+z.2f}]".format(*row.gains[m][:3]) for m in metrics)
+    return [row.name, *cells, str(row.words.only_second), str(row.words.only_first)]
+
+
+def _value(value: object) -> str:
+    """A part of the record, which is JSON of a few levels."""
+    if isinstance(value, dict) and value:
+        rows = (f"<tr><th>{escape(k)}</th><td>{_value(v)}</td></tr>" for k, v in value.items())
+        return f"<table>{''.join(rows)}</table>"
+    if isinstance(value, list | tuple) and value:
+        return ("" if isinstance(value[0], dict) else ", ").join(map(_value, value))
+    return escape(str(value)) if value or value == 0 else "none"

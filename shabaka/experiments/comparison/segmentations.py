@@ -63,8 +63,11 @@ def read_segmentation(path: FilePath, gold: Sequence[Sentence], encoding: str) -
 def _read_units(path: FilePath, encoding: str) -> list[_Unit]:
     lines = [line for _, line in numbered_lines(path, encoding) if line.strip()]
     if _TREEBANK_LINE.match(next((line for line in lines if not line.startswith("#")), "")):
-        sentences = read_treebank([path], ReadOptions(encoding)).sentences
-        return [_Unit(w.form, [t.form for t in w.tokens]) for s in sentences for w in s.words]
+        treebank = read_treebank([path], ReadOptions(encoding))
+        words = [word for sentence in treebank.sentences for word in sentence.words]
+        if treebank.kind == "brackets":  # Its words are only guessed.
+            return [_Unit(token.form, [token.form]) for word in words for token in word.tokens]
+        return [_Unit(word.form, [token.form for token in word.tokens]) for word in words]
     text = unescape("\n".join(lines))
     chunks = (text if is_arabic(text) else text_from_buckwalter(text, ())).split()
     # A plus sign marks a clitic only in Arabic: "C++" and "+5" keep theirs.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -11,13 +11,14 @@ import numpy as np
 
 from shabaka.evaluation.counts import offsets
 from shabaka.evaluation.document import BLANK, Document
-from shabaka.evaluation.parameters import OUTER_LABELS
+from shabaka.experiments.options import Scorable
+from shabaka.grammar.conversion import with_brackets, with_catib
 from shabaka.treebank.brackets import rooted
 from shabaka.treebank.conll import format_pairs
 from shabaka.treebank.conllx import is_conllx
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.features import camel_features
-from shabaka.treebank.files import FilePath, file_name
+from shabaka.treebank.files import file_name
 from shabaka.treebank.forms import spelling_key
 from shabaka.treebank.reading import (
     Kind,
@@ -31,8 +32,6 @@ from shabaka.treebank.schemes import require_known_labels
 from shabaka.treebank.scripts import Script, detect_script
 from shabaka.treebank.sentence import Sentence
 from shabaka.treebank.tags import CATIB_RELATIONS, reduce_tag
-
-Scorable = FilePath | Iterable[Sentence]
 
 # CamelParser's values for a feature that does not apply.
 _NO_VALUE = ("na", "0")
@@ -177,8 +176,6 @@ def differ_in_scheme(gold: Source, system: Source) -> bool:
 
 def converted(source: Source, needs_trees: bool, notes: list[str]) -> list[Sentence]:
     """With CATiB dependencies, and with brackets too if they are needed."""
-    from shabaka.grammar.conversion import with_brackets, with_catib  # Slow to import.
-
     needs_trees = needs_trees and not source.has_trees
     if source.kind == "catib" and not needs_trees:
         return source.sentences
@@ -258,8 +255,3 @@ def with_failures(system: Document, source: Source, gold: Document, blanks: Sour
 
 def _letters(forms: Sequence[str]) -> int:
     return len(spelling_key("".join(forms)))
-
-
-def counted_outer_labels(documents: Iterable[Document], deleted: frozenset[str]) -> list[str]:
-    labels = {tree.label for document in documents for tree in document.trees if tree}
-    return sorted((labels & OUTER_LABELS) - deleted)

@@ -2,45 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from shabaka.evaluation.breakdowns import Breakdown
+from shabaka.evaluation import significance
 from shabaka.evaluation.counts import Counts, Shares, percent
 from shabaka.evaluation.evalb import Mismatches, Summary
+from shabaka.evaluation.scoring import Breakdown
 from shabaka.evaluation.settings import SETTINGS
-from shabaka.evaluation.significance import (
-    Difference,
-    Interval,
-    McNemar,
-    Samples,
-    difference_of,
-    interval_of,
-    mcnemar,
-    resampled_f1,
-)
+from shabaka.evaluation.significance import Difference, Interval, McNemar, Samples
+from shabaka.experiments.tables import Table, json_data
 
 _INTERVAL = f"{SETTINGS.confidence:.0%} interval"
 _SENTENCES_LISTED = 10
-_EVALB_ROWS = (
-    "Sentences",
-    "Error sentences",
-    "Skipped sentences",
-    "Valid sentences",
-    "Recall",
-    "Precision",
-    "F1",
-    "Complete match",
-    "Average crossing",
-    "No crossing",
-    "2 or less crossing",
-    "Tagging accuracy",
-)
+_EVALB_NAMES = {"skip_sentences": "Skipped sentences", "two_or_less_crossing": "2 or less crossing"}
 
 
-class Comparison(NamedTuple):
+class Tests(NamedTuple):
     bootstrap: Difference
     mcnemar: McNemar
 
@@ -62,6 +42,7 @@ class Evaluation:
     vocabulary: str | None
     attachments: dict[str, Shares]
     notes: list[str]
+    shows_intervals: bool
 
     def __getitem__(self, metric: str) -> Counts:
         if metric not in self.metrics:
@@ -71,12 +52,12 @@ class Evaluation:
     @cached_property
     def _samples(self) -> dict[str, Samples]:
         """The draws are seeded, so those of two evaluations of one gold standard are paired."""
-        return dict(zip(self.metrics, resampled_f1(list(self.metrics.values())), strict=True))
+        return significance.resampled_f1(self.metrics)
 
     def intervals(self) -> dict[str, Interval]:
-        return {name: interval_of(samples) for name, samples in self._samples.items()}
+        return {name: significance.interval_of(samples) for name, samples in self._samples.items()}
 
-    def compare(self, other: Evaluation) -> dict[str, Comparison]:
+    def compare(self, other: Evaluation) -> dict[str, Tests]:
         """Test the other system's scores, less these, for each metric that both show."""
         comparisons = {}
         for name in (name for name in self.shown if name in other.shown):
@@ -84,30 +65,61 @@ class Evaluation:
             if first.gold.tolist() != second.gold.tolist():
                 raise ValueError("the systems were not scored on the same gold sentences")
             samples = other._samples[name] - self._samples[name]
-            difference = difference_of(second.f1 - first.f1, samples)
-            comparisons[name] = Comparison(difference, mcnemar(first.hits, second.hits))
+            difference = significance.difference_of(second.f1 - first.f1, samples)
+            comparisons[name] = Tests(difference, significance.mcnemar(first.hits, second.hits))
         return comparisons
 
-    def to_json(self, intervals: bool = False) -> dict[str, Any]:
-        """The fields of `shabaka eval --json`."""
+    def to_json(self, other: Evaluation | None = None) -> dict[str, Any]:
+        """The fields of `shabaka eval --json`, for this system or for two."""
+        if other:
+            tests = {
+                name: json_data(test.bootstrap) | {"mcnemar": json_data(test.mcnemar)}
+                for name, test in self.compare(other).items()
+            }
+            return self._json(True) | {"other": other._json(True), "comparison": tests}
+        return self._json(self.shows_intervals)
+
+    def _json(self, intervals: bool) -> dict[str, Any]:
         record: dict[str, Any] = {name: _record(counts) for name, counts in self.metrics.items()}
         for name, interval in self.intervals().items() if intervals else ():
             record[name]["interval"] = list(interval)
-        record["mismatches"] = self.mismatches._asdict()
-        if self.evalb:
-            record["evalb"] = {name: summary._asdict() for name, summary in self.evalb.items()}
+        record["mismatches"] = json_data(self.mismatches)
+        record |= {"evalb": json_data(self.evalb)} if self.evalb else {}
         record["breakdowns"] = {
             title: {group: {m: _record(c) for m, c in row.items()} for group, row in rows.items()}
             for title, rows in self.breakdowns.items()
         }
         for title, shares in self.attachments.items():
-            record[title] = {
-                kind: {"accuracy": percent(right, total), "correct": right, "total": total}
-                for kind, (right, total) in shares.items()
-            }
+            record[title] = {k: {"accuracy": percent(*s), **s._asdict()} for k, s in shares.items()}
         return record | {"vocabulary": self.vocabulary, "notes": self.notes}
 
-    def tables(self, intervals: bool = False) -> str:
+    def tables(self, other: Evaluation | None = None) -> str:
+        """What `shabaka eval` prints, for this system or for two."""
+        if not other:
+            return self._tables(self.shows_intervals)
+        header = [
+            "F1",
+            "A",
+            "B",
+            "B - A",
+            _INTERVAL,
+            "Bootstrap p",
+            "Only A",
+            "Only B",
+            "McNemar p",
+        ]
+        rows = []
+        for name, (bootstrap, (first, second, p_value)) in self.compare(other).items():
+            change = f"{bootstrap.difference:+.2f}", _span(bootstrap.low, bootstrap.high)
+            exact = f"{p_value:.4f}" if p_value >= 0.0001 else "<0.0001"
+            tests = f"{bootstrap.p_value:.4f}", first, second, exact
+            rows.append([name, self[name].f1, other[name].f1, *change, *tests])
+        return (
+            f"A: {self.name}\n\n{self._tables(True)}\nB: {other.name}\n\n{other._tables(True)}\n"
+            f"B against A\n\n{_table(header, rows)}\n"
+        )
+
+    def _tables(self, intervals: bool) -> str:
         header = ["Metric", "Precision", "Recall", "F1", "Aligned accuracy"]
         rows: list[list[object]] = [
             [name, *_figures(self[name]), _aligned_accuracy(self[name])] for name in self.shown
@@ -118,14 +130,15 @@ class Evaluation:
             rows = [[*row, _span(*found[name])] for name, row in zip(self.shown, rows, strict=True)]
         sections = [_table(header, rows), _mismatch_lines(self.mismatches)]
         if self.evalb:
-            summary = zip(_EVALB_ROWS, *self.evalb.values(), strict=True)
+            names = [_EVALB_NAMES.get(name) or _title(name) for name in Summary._fields]
+            summary = list(zip(names, *self.evalb.values(), strict=True))
             sections.append(_table(["EVALB, valid sentences only", *self.evalb], summary))
         for title, groups in self.breakdowns.items():
             name = f"Word, in {self.vocabulary}" if title == "word" else title.capitalize()
             sections += [_breakdown_table(name, groups)] if groups else []
         for title, shares in self.attachments.items():
             rows = [[kind, total, percent(right, total)] for kind, (right, total) in shares.items()]
-            sections.append(_table([title.replace("_", " ").capitalize(), "Total", "Right"], rows))
+            sections.append(_table([_title(title), "Total", "Right"], rows))
         return "\n\n".join(sections) + "\n"
 
     def __str__(self) -> str:
@@ -133,29 +146,6 @@ class Evaluation:
 
     def __repr__(self) -> str:
         return f"<Evaluation {' '.join(f'{name}={self[name].f1:.2f}' for name in self.shown)}>"
-
-
-def comparison_json(first: Evaluation, second: Evaluation) -> dict[str, Any]:
-    tests = {
-        name: test.bootstrap._asdict() | {"mcnemar": test.mcnemar._asdict()}
-        for name, test in first.compare(second).items()
-    }
-    return first.to_json(True) | {"other": second.to_json(True), "comparison": tests}
-
-
-def comparison_tables(first: Evaluation, second: Evaluation) -> str:
-    header = ["F1", "A", "B", "B - A", _INTERVAL, "Bootstrap p", "Only A", "Only B", "McNemar p"]
-    rows = []
-    for name, (bootstrap, test) in first.compare(second).items():
-        change = f"{bootstrap.difference:+.2f}", _span(bootstrap.low, bootstrap.high)
-        tests = f"{bootstrap.p_value:.4f}", *test[:2], _p_value(test.p_value)
-        rows.append([name, first[name].f1, second[name].f1, *change, *tests])
-    sections = [
-        f"A: {first.name}\n\n{first.tables(True)}",
-        f"B: {second.name}\n\n{second.tables(True)}",
-        f"B against A\n\n{_table(header, rows)}\n",
-    ]
-    return "\n".join(sections)
 
 
 def _record(counts: Counts) -> dict[str, float | None]:
@@ -182,8 +172,8 @@ def _span(low: float, high: float) -> str:
     return f"[{low:.2f}, {high:.2f}]"
 
 
-def _p_value(p_value: float) -> str:
-    return f"{p_value:.4f}" if p_value >= 0.0001 else "<0.0001"
+def _title(name: str) -> str:
+    return name.replace("_", " ").capitalize()
 
 
 def _mismatch_lines(found: Mismatches) -> str:
@@ -211,11 +201,5 @@ def _breakdown_table(title: str, groups: Breakdown) -> str:
     return _table([title, "Gold", "Precision", "Recall", "F1"], rows)
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    from tabulate import tabulate  # Slow to import, and JSON goes without it.
-
-    cells = [[f"{cell:.2f}" if isinstance(cell, float) else cell for cell in row] for row in rows]
-    if not cells:
-        return "No sentence was scored."
-    alignments = ["left"] + ["right"] * (len(header) - 1)
-    return tabulate(cells, header, disable_numparse=True, colalign=alignments)
+def _table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    return Table("", header, rows).plain() if rows else "No sentence was scored."
