@@ -1,10 +1,8 @@
 """A model: its stages, and the record of how they were made."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Self, get_args
 
 from shabaka.corpus.pickling import Origin
 from shabaka.grammar.product import Grammar
@@ -106,7 +104,7 @@ class Model:
         write_model(path, self._to_section())
 
     @classmethod
-    def load(cls, path: FilePath | None = None) -> Model:
+    def load(cls, path: FilePath | None = None) -> Self:
         """Read a model file, by default the bundled one."""
         file = data_file(BUNDLED) if path is None else path
         origin = Origin.of(file, is_bundled=path is None)
@@ -127,7 +125,7 @@ class Model:
         return Section(meta, {}, {**parts, **self.packed})
 
     @classmethod
-    def _from_section(cls, section: Section) -> Model:
+    def _from_section(cls, section: Section) -> Self:
         parts = section.parts
         segmenter = normalization = None
         if "segmenter" in parts:
@@ -142,5 +140,9 @@ class Model:
 def _reopen(path: str | None, digest: str) -> Model:
     model = Model.load(path)
     assert model.origin
-    model.origin.require(digest)
+    if digest != model.origin.digest:
+        raise ModelError(
+            f"{model.origin.path}: this worker's model is not the one that the parser was loaded "
+            "from; give every machine the same file and the same release of Shabaka"
+        )
     return model

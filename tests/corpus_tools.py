@@ -4,7 +4,7 @@ import random
 import sys
 import time
 
-from shabaka.corpus.chunks import SETTINGS
+from shabaka.corpus.parallel import SETTINGS
 
 SHABAKA = [sys.executable, "-P", "-m", "shabaka"]
 _SENTENCES = ["وزار الوزير مدرستنا.", "نام الولد في بيته.", "فاز الفريق (أمس)!", "هل نام الوزير؟"]

@@ -9,10 +9,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from shabaka.corpus.chunks import SETTINGS, Outcome, chunked, run_chunk
 from shabaka.corpus.items import Item, size
 from shabaka.corpus.jobs import Job, Output
-from shabaka.corpus.parallel import Future, in_order
+from shabaka.corpus.parallel import SETTINGS, Outcome, chunked, in_order, run_chunk
 from shabaka.corpus.shards import Shards
 from shabaka.storage.checkpoint import exclusive
 from shabaka.treebank.errors import InputError, Place
@@ -52,7 +51,7 @@ def _add_shards(
     recipe = pickle.dumps(job)
     sources: deque[str] = deque()
 
-    def futures(client: Any) -> Iterator[Future[Outcome[Output]]]:
+    def futures(client: Any) -> Iterator[Any]:
         for source, chunk in shards.remaining(_whole_shards(items)):
             sources.append(source)
             # As bytes, which Dask does not search for futures.

@@ -9,7 +9,6 @@ from pathlib import Path
 from threading import RLock
 from typing import Any, Self
 
-from shabaka.storage.section import ModelError
 from shabaka.treebank.files import FilePath
 
 _LOADING = RLock()  # A user's analyzer may itself hold a parser.
@@ -35,13 +34,6 @@ class Origin:
     def digest(self) -> str:
         with self.path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
-
-    def require(self, digest: str) -> None:
-        if digest != self.digest:
-            raise ModelError(
-                f"{self.path}: this worker's model is not the one that the parser was loaded from; "
-                "give every machine the same file and the same release of Shabaka"
-            )
 
 
 def _stamp(path: Path) -> tuple[int, int, int]:

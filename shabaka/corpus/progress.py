@@ -7,7 +7,7 @@ from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING, NoReturn
 
-from shabaka.corpus.chunks import SETTINGS
+from shabaka.corpus.parallel import SETTINGS
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.files import file_name, read_lines
 

@@ -7,8 +7,8 @@ from functools import partial
 from io import StringIO
 from itertools import count, islice, tee
 
-from shabaka.corpus.chunks import SETTINGS as CORPUS
 from shabaka.corpus.items import Document, Input, Item, Passage
+from shabaka.corpus.parallel import SETTINGS as CORPUS
 from shabaka.corpus.records import Fields, read_records, tell_source
 from shabaka.lattice.madamira import read_madamira
 from shabaka.lattice.passages import read_passages

@@ -22,20 +22,15 @@ class Shards:
     """
 
     def __init__(self, folder: Path, options: object) -> None:
-        self.folder = folder
+        self.folder, self._at = folder, Place(str(folder))
         self._record = self.folder / "progress.json"
         self._options = digest([options])
         self._input, self._numbering, self.count = "", Numbering(), 0
         if self._record.exists():
             self._load()
         elif self.folder.exists() and any(p.name[0] != "." for p in self.folder.iterdir()):
-            raise InputError(
-                "this folder is in the way; move it, or give -o another name", self._at
-            )
-
-    @property
-    def _at(self) -> Place:
-        return Place(str(self.folder))
+            message = "this folder is in the way; move it, or give -o another name"
+            raise InputError(message, self._at)
 
     def _load(self) -> None:
         try:

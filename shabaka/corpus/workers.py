@@ -19,8 +19,17 @@ from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any, Generic
 
-from shabaka.corpus.chunks import SETTINGS, Item, Outcome, Result, Work, chunked, run_chunk
-from shabaka.corpus.parallel import ordered_map, tune_process
+from shabaka.corpus.parallel import (
+    SETTINGS,
+    Item,
+    Outcome,
+    Result,
+    Work,
+    chunked,
+    ordered_map,
+    run_chunk,
+    tune_process,
+)
 
 _PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; import shabaka.corpus.workers as w; w.serve()"
 _Process = subprocess.Popen[bytes]

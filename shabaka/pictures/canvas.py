@@ -51,8 +51,7 @@ class Picture:
     def _repr_html_(self) -> str:
         return self.html
 
-    def __html__(self) -> str:
-        return self.html
+    __html__ = _repr_html_
 
     def __repr__(self) -> str:
         return "<Picture>"

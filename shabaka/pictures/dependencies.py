@@ -71,16 +71,9 @@ def _arc(
 ) -> None:
     turn = _CORNER if x > head else -_CORNER
     start = head + turn  # Beside the arrow that comes in.
-    rise = (
-        "M",
-        (start, floor),
-        "L",
-        (start, top + _CORNER),
-        "Q",
-        (start, top),
-        (start + turn, top),
-    )
-    _arrow(canvas, x, floor, colour, *rise, "L", (x - turn, top), "Q", (x, top), (x, top + _CORNER))
+    rise = "M", (start, floor), "L", (start, top + _CORNER), "Q", (start, top), (start + turn, top)
+    across = "L", (x - turn, top), "Q", (x, top), (x, top + _CORNER)
+    _arrow(canvas, x, floor, colour, *rise, *across)
     shift = label_width(relation) / 2 + _CORNER
     canvas.label(x - shift if x > head else x + shift, top - 4, relation, colour)
 

@@ -25,7 +25,6 @@ _SURE = 0.9
 class _Node(NamedTuple):
     """Over the tokens from `start` to `end`, and `level` rows above their tags."""
 
-    tree: Tree
     start: int
     end: int
     level: int
@@ -49,9 +48,9 @@ def draw_tree(
     canvas = Canvas("Constituency tree", forms, edges[-1] + MARGIN, floor + 34 + MARGIN)
 
     centres: dict[Tree, float] = {}
-    for node in nodes.values():
+    for own, node in nodes.items():
         y = floor - _LEVEL * node.level
-        if children := node.tree.children:
+        if children := own.children:
             first, last = centres[children[0]], centres[children[-1]]
             x = (first + last) / 2
             # Straight over a child that is nearly in the middle.
@@ -64,8 +63,8 @@ def draw_tree(
             canvas.path(*steps)
         else:
             x = (edges[node.start] + edges[node.end]) / 2
-            canvas.form(x, y + 24, node.tree.form or "")
-        centres[node.tree] = x
+            canvas.form(x, y + 24, own.form or "")
+        centres[own] = x
         canvas.label(x, y, node.text, ACCENT if children else INK, node.note)
     return canvas.picture()
 
@@ -83,5 +82,5 @@ def _measure(tree: Tree, posteriors: Mapping[tuple[str, int, int], float]) -> di
             note = f"posterior {probability(posterior)}"
             text += f" {probability(posterior)}" * (posterior < _SURE)
         level = max((node.level + 1 for node in below), default=0)
-        nodes[each] = _Node(each, start, position, level, text, note)
+        nodes[each] = _Node(start, position, level, text, note)
     return nodes
