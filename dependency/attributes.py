@@ -1,12 +1,11 @@
 """What a dependency parser sees of a token, named as in Marton, Habash and Rambow (2013)."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from operator import attrgetter
+from typing import Self
 
 from shabaka.dependency.tag_sets import TAG_SETS
 from shabaka.treebank.agreement import agreement_class
@@ -44,10 +43,6 @@ _BINS = ((11, "11-99"), (3, "03-10"), (2, "02"), (1, "01"), (0, "00"))
 _WEAK = "اويىءأإآؤئ"
 
 
-def _undiacritized_lemma(token: Morphology) -> str:
-    return model_key(token.lemma)
-
-
 def _pattern(token: Morphology) -> str:
     """The lemma with its radicals numbered. An analyzer gives only the word form's pattern."""
     if "." not in token.root or token.lemma == NA:
@@ -81,7 +76,7 @@ FEATURES: dict[str, Callable[[Morphology], str]] = {
     "DET": attrgetter("article"),
     "DET2": attrgetter("article"),  # The parsers look at it on more tokens.
     **{name: attrgetter(name.lower()) for name in (*INFLECTIONAL[1:], "LEMMA", "ROOT")},
-    "LMM": _undiacritized_lemma,
+    "LMM": lambda token: model_key(token.lemma),
     "PATTERN": _pattern,
     "FN*GENDER": attrgetter("functional_gender"),
     "FN*NUMBER": attrgetter("functional_number"),
@@ -141,7 +136,7 @@ class Spec:
     names: tuple[str, ...]
 
     @classmethod
-    def parse(cls, text: str) -> Spec:
+    def parse(cls, text: str) -> Self:
         names = expand(text)
         tag_set = next((name for name in names if name in TAG_SETS), None)
         if tag_set is None:

@@ -1,10 +1,9 @@
 """A trained dependency parser."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -93,7 +92,7 @@ class DependencyParser:
         )
 
     @classmethod
-    def from_section(cls, section: Section) -> DependencyParser:
+    def from_section(cls, section: Section) -> Self:
         description, strings = Description(**section.meta), section.strings
         spec = Spec.parse(description.features)
         return cls(

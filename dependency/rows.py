@@ -1,13 +1,13 @@
 """Tokens as rows of numbers, for the kernel."""
 
-from __future__ import annotations
-
 import zlib
 from array import array
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import product
 from operator import attrgetter
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,7 +51,7 @@ class TokenRows:
         self._cached_row = lru_cache(CACHE_SIZE)(self._row)
 
     @classmethod
-    def learn(cls, spec: Spec, tokens: Sequence[Token], function_words: int) -> TokenRows:
+    def learn(cls, spec: Spec, tokens: Sequence[Token], function_words: int) -> Self:
         counts = Counter(map(model_key, map(_form, tokens)))
         classes = set()
         if _AGREEMENT in spec.names:
@@ -62,12 +62,7 @@ class TokenRows:
     def agreement_table(self) -> NDArray[np.uint8]:
         """By the head's class, the dependent's and whether the head is first: 1 no, 2 yes."""
         codes, classes = {None: 0, False: 1, True: 2}, (NA, *self.classes)
-        table = [
-            codes[agrees(head, dependent, head_first)]
-            for head in classes
-            for dependent in classes
-            for head_first in (False, True)
-        ]
+        table = [codes[agrees(*case)] for case in product(classes, classes, (False, True))]
         return np.array(table, np.uint8).reshape(len(classes), len(classes), 2)
 
     def encode(

@@ -6,31 +6,32 @@ from collections.abc import Callable
 from functools import cache
 
 from shabaka.storage.files import data_file
-from shabaka.treebank.arabic import from_buckwalter, to_buckwalter
+from shabaka.treebank.arabic import to_buckwalter
 from shabaka.treebank.features import ADJECTIVES, NA, NOUNS, Morphology
 from shabaka.treebank.forms import fold_alifs
 from shabaka.treebank.sentence import Role
 from shabaka.treebank.tags import reduce_tag, stem_tag
 
+
+def _by_member(**classes: str) -> dict[str, str]:
+    return {member: name for name, members in classes.items() for member in members.split()}
+
+
 # By the part of speech, or else by its first part.
-_CORE12 = {
-    name: tag
-    for tag, names in {
-        "V": "verb",
-        "N": "noun digit",
-        "AJ": "adj",
-        "AV": "adv",
-        "PN": "noun_prop foreign latin",
-        "PRO": "pron",
-        "REL": "pron_rel adv_rel",
-        "P": "prep",
-        "C": "conj",
-        "PRT": "part interj verb_pseudo",
-        "AB": "abbrev",
-        "PNX": "punc",
-    }.items()
-    for name in names.split()
-}
+_CORE12 = _by_member(
+    V="verb",
+    N="noun digit",
+    AJ="adj",
+    AV="adv",
+    PN="noun_prop foreign latin",
+    PRO="pron",
+    REL="pron_rel adv_rel",
+    P="prep",
+    C="conj",
+    PRT="part interj verb_pseudo",
+    AB="abbrev",
+    PNX="punc",
+)
 # The stems that are not the part of speech in capitals, or its two parts in reverse.
 _STEMS = {
     "digit": "NOUN_NUM",
@@ -41,28 +42,9 @@ _STEMS = {
 _GENDERS = {"m": "MASC", "f": "FEM"}
 _NUMBERS = {"s": "SG", "d": "DU", "p": "PL"}
 _CASES = {"n": "NOM", "a": "ACC", "g": "GEN"}
-_MARKS = {
-    mark: name
-    for name, marks in {
-        "DOT": ".",
-        "COMMA": ",،",
-        "QUOTE": "\"'«»“”",
-        "PRN": "()",
-        "DASH": "-–—",
-    }.items()
-    for mark in marks
-}
-_PARTICLES = {
-    from_buckwalter(form): name
-    for name, forms in {
-        "PREP": "fy mn Ely Aly En k",
-        "NEG": "lA lm ln",
-        "An": "An",
-        "V": "qd swf s",
-        **{letter: letter for letter in "wfbl"},
-    }.items()
-    for form in forms.split()
-}
+_MARKS = _by_member(DOT=".", COMMA=", ،", QUOTE="\" ' « » “ ”", PRN="( )", DASH="- – —")
+_PARTICLES = _by_member(PREP="في من علي الي عن ك", NEG="لا لم لن", An="ان", V="قد سوف س")
+_PARTICLES |= _by_member(w="و", f="ف", b="ب", l="ل")
 _SUFFIX = re.compile("(?:ات|ان|ون|ين|[ةياو])$")
 
 

@@ -39,7 +39,6 @@ def train_parser(
     heads = np.concatenate([tree_heads(sentence) for sentence in sentences])
     relations = [token.relation or "" for token in tokens]
     uses = set(zip(relations, (heads == 0).tolist(), strict=True))
-    root_labels = sorted(label for label, is_root in uses if is_root)
     description = Description(
         algorithm,
         configuration,
@@ -47,7 +46,7 @@ def train_parser(
         guides is not None,
         bool((heads == 0).sum() == len(sentences)) if single_root is None else single_root,
         sorted(label for label, is_root in uses if not is_root) or ["dep"],
-        root_labels,
+        sorted(label for label, is_root in uses if is_root),
     )
     numbers = {label: number for number, label in enumerate(description.labels)}
     if len(numbers) > MOST_LABELS:
@@ -92,14 +91,10 @@ def _learn(
     epochs = max(settings.epochs, min(settings.least_tokens // len(tokens), settings.most_epochs))
     growing = max(round(settings.pruning_time * epochs), 1)
     for epoch in range(epochs):
-        lesson = {
+        lesson = vars(settings) | {
             "rate": settings.rate * (1 - epoch / epochs),
-            "damping": settings.damping,
-            "margin": settings.margin,
-            "least_gradient": settings.least_gradient,
             "admission": settings.admission * (epoch < growing),
             "exploration": settings.exploration * (epoch > 0),
-            "dropout": settings.dropout,
         }
         last_rate = lesson["rate"] - settings.rate / epochs
         seed = int(random.integers(1 << 63))

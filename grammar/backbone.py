@@ -1,9 +1,8 @@
 """The unsplit symbols and rules that all grammars of a model share."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,7 +47,7 @@ class Backbone:
         return Section(meta, {"rules": self.rules})
 
     @classmethod
-    def from_section(cls, section: Section) -> Backbone:
+    def from_section(cls, section: Section) -> Self:
         meta = section.meta
         require(len(meta["names"]) == len(meta["labels"]) > meta["first_tag"], "wrong symbols")
         chains = dict(meta["chains"])

@@ -1,7 +1,5 @@
 """Training trees, binarized and numbered."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, repeat
@@ -59,7 +57,7 @@ class Corpus:
         trees: Iterable[Tree],
         preparation: Preparation,
         hints: Sequence[Sequence[str]] | None = None,
-    ) -> Corpus:
+    ) -> "Corpus":
         """Number trees that `preparation` has cleaned. `hints` has one for each leaf."""
         numbering = _Numbering(preparation)
         for number, tree in enumerate(trees):

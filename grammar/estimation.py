@@ -1,7 +1,5 @@
 """Expectation-maximization over the substates of fixed trees."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import Any
@@ -156,7 +154,7 @@ class Estimator:
 
         scores = self.data.run(count, range(len(self.data.shards)))
         self.likelihood = self.data.word_likelihood + sum(scores)
-        self._run(gather)
+        list(self.data.run(gather, self.tasks))
 
     def _maximize(self, guess: bool) -> None:
         counts, values = self.counts.table.padded_blocks, self.parameters.padded_blocks
@@ -170,7 +168,7 @@ class Estimator:
                 backoff = self.settings.substate_backoff
                 em.estimate(counts[symbol], smoother, values[symbol], guesses[symbol], backoff)
 
-        self._run(estimate)
+        list(self.data.run(estimate, self.tasks))
 
     def _guess(self, tag: int, counts: NDArray[np.float64]) -> None:
         """Refit the guesser, so that words with like features lean to like substates."""
@@ -182,9 +180,6 @@ class Estimator:
         fit_guesser(self.settings.substate_guesser, examples, guesses, prior, weights)
         em.predict_softmax(examples, prior, weights, guesses)
         guesses *= prior
-
-    def _run(self, task: Callable[[range], None]) -> None:
-        list(self.data.run(task, self.tasks))
 
 
 def _smoothers(counts: Counts, settings: TrainingSettings) -> list[NDArray[np.float32]]:

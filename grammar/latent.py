@@ -1,9 +1,7 @@
 """A trained latent grammar, and the projections of it that prune the search."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +37,7 @@ class Level:
         return Section(arrays={field.name: getattr(self, field.name) for field in fields(self)})
 
     @classmethod
-    def from_section(cls, section: Section) -> Level:
+    def from_section(cls, section: Section) -> Self:
         return cls(
             section.array("substates", np.int32),
             section.array("row_starts", np.int32),
@@ -88,7 +86,7 @@ class LatentGrammar:
         )
 
     @classmethod
-    def from_section(cls, section: Section) -> LatentGrammar:
+    def from_section(cls, section: Section) -> Self:
         return cls(
             section.meta["cycles"],
             [Level.from_section(part) for part in section.parts.values()],

@@ -1,11 +1,9 @@
 """The words, and how likely each tag is for a word, known or not. All grammars share it."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -100,7 +98,7 @@ class Lexicon:
         return Section(arrays=arrays)
 
     @classmethod
-    def from_section(cls, section: Section, tags: int) -> Lexicon:
+    def from_section(cls, section: Section, tags: int) -> Self:
         words, features = section.strings("words"), section.strings("features")
         entries = section.array("entries", np.int32, (None, 3))
         require(words, "there are no words")

@@ -1,10 +1,8 @@
 """The steps between a treebank's trees and the grammar's. A model records them."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from shabaka.treebank.arabic import is_arabic, normalize_alif, strip_diacritics
 from shabaka.treebank.forms import model_key
@@ -72,7 +70,7 @@ class Preparation:
         return asdict(self)
 
     @classmethod
-    def from_json(cls, record: dict[str, Any]) -> Preparation:
+    def from_json(cls, record: dict[str, Any]) -> Self:
         return replace(cls(**record), function_tags=tuple(record["function_tags"]))
 
 

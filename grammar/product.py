@@ -1,9 +1,8 @@
 """What the chart parser needs: a product of latent grammars over one backbone and lexicon."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -73,7 +72,7 @@ class Grammar:
         )
 
     @classmethod
-    def from_section(cls, section: Section) -> Grammar:
+    def from_section(cls, section: Section) -> Self:
         backbone = Backbone.from_section(section.parts["backbone"])
         factors = unpack_grammars(section.parts["factors"])
         require(factors, "there is no grammar")

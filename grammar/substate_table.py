@@ -51,8 +51,8 @@ class SubstateTable:
         pairs = zip(self.padded_blocks, self.substates, strict=True)
         return [block[:, :count] for block, count in pairs]
 
-    def empty_like(self, dtype: DTypeLike = np.float32) -> SubstateTable:
-        return SubstateTable(self.rows, self.substates, dtype)
+    def empty_like(self) -> SubstateTable:
+        return SubstateTable(self.rows, self.substates)
 
     def cut(self, symbol: int) -> tuple[NDArray[Any], NDArray[Any]]:
         """The values before this symbol's, and the rest."""

@@ -1,6 +1,5 @@
 """UD Arabic-PADT to CATiB, by rule."""
 
-from dataclasses import replace
 from itertools import pairwise
 
 from shabaka.grammar.conversion.catib import (
@@ -18,10 +17,10 @@ from shabaka.grammar.conversion.catib import (
 )
 from shabaka.grammar.conversion.nodes import (
     Node,
+    copied,
     crossing_arcs,
     dependency_nodes,
     make_projective,
-    with_tokens,
 )
 from shabaka.grammar.conversion.ud_names import chain_names
 from shabaka.grammar.conversion.ud_relations import label_dependents
@@ -42,9 +41,10 @@ _OPENING_MARKS = {")": "(", "]": "[", "}": "{", "»": "«", "«": "»", '"': '"'
 
 def ud_to_catib(sentence: Sentence) -> Sentence:
     """Give the sentence CATiB tags, heads and relations, with one root."""
+    sentence = copied(sentence)
     top, *nodes = dependency_nodes(sentence)
     if not nodes:
-        return with_tokens(sentence, [])
+        return sentence
     for node in nodes:
         if node.relation != "obl:arg":
             node.relation = node.relation.partition(":")[0]
@@ -69,19 +69,10 @@ def ud_to_catib(sentence: Sentence) -> Sentence:
     forms = [node.form for node in nodes]
     roles = [token.role for token in sentence.tokens]
     respell_hosts(forms, [node.tag for node in nodes], roles, RESTORED_HOSTS)
-    tokens = [
-        replace(
-            node.token,
-            form=form,
-            xpos=node.tag,
-            head=node.head.index,
-            relation=node.relation,
-            feats=dict(node.token.feats),
-            misc=dict(node.token.misc),
-        )
-        for node, form in zip(nodes, forms, strict=True)
-    ]
-    return with_tokens(sentence, tokens)
+    for node, token, form in zip(nodes, sentence.tokens, forms, strict=True):
+        token.form, token.xpos = form, node.tag
+        token.head, token.relation = node.head.index, node.relation
+    return sentence
 
 
 def _set_punctuation_aside(top: Node, nodes: list[Node]) -> list[Node]:
@@ -134,10 +125,7 @@ def _is_antecedent(node: Node) -> bool:
 
 def _promote_function_words(node: Node) -> list[Node]:
     """Put the prepositions, conjunctions and relative pronoun of a phrase above it, in a chain."""
-    openers: list[Node] = []
-    for child in node.left:
-        if _is_opener(child) and (not _only_links(child) or _coordinates(child)):
-            openers.append(child)
+    openers = [c for c in node.left if _is_opener(c) and (not _only_links(c) or _coordinates(c))]
     for opener in openers:
         earlier = [child for child in node.left if child.index < opener.index]
         _adopt_subject(opener, node)
@@ -202,9 +190,8 @@ def _join_like_conjuncts(openers: dict[Node, list[Node]]) -> None:
         if repeated is None:
             continue
         earlier = [o for o in openers.get(outer.head, []) if not is_conjunction(o)]
-        same = [
-            o for o in earlier if word_list_key(o.token.form) == word_list_key(repeated.token.form)
-        ]
+        key = word_list_key(repeated.token.form)
+        same = [o for o in earlier if word_list_key(o.token.form) == key]
         if _is_preposition(repeated) or is_relative(repeated):
             same += [o for o in earlier if _is_preposition(o) == _is_preposition(repeated)]
         if same:
@@ -263,12 +250,10 @@ def _pairs(marks: list[Node]) -> list[tuple[Node, Node]]:
     pairs = []
     waiting: list[Node] = []
     for mark in marks:
-        forms = [opener.token.form for opener in waiting]
-        opener_form = _OPENING_MARKS.get(mark.token.form)
-        if opener_form is not None and opener_form in forms:
-            depth = len(forms) - 1 - forms[::-1].index(opener_form)
-            pairs.append((waiting[depth], mark))
-            del waiting[depth:]
+        wanted = _OPENING_MARKS.get(mark.token.form)
+        if depths := [depth for depth, each in enumerate(waiting) if each.token.form == wanted]:
+            pairs.append((waiting[depths[-1]], mark))
+            del waiting[depths[-1] :]
         elif mark.token.form in _OPENING_MARKS.values():
             waiting.append(mark)
     return pairs

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from bisect import insort
 from collections.abc import Container, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from operator import attrgetter
 
 from shabaka.grammar.conversion.catib import word_classes
@@ -123,11 +124,14 @@ def make_projective(top: Node, spared: Container[Node] = ()) -> list[Node]:
 
 def with_tokens(sentence: Sentence, tokens: Sequence[Token]) -> Sentence:
     """A copy of the sentence with other tokens in its words."""
-    words, start = [], 0
-    for word in sentence.words:
-        end = start + len(word.tokens)
-        words.append(Word(word.form, list(tokens[start:end]), word.space_after))
-        start = end
+    rest = iter(tokens)
+    words = [Word(w.form, [*islice(rest, len(w.tokens))], w.space_after) for w in sentence.words]
     return Sentence(
         words, sentence.text, sentence.id, sentence.tree, dict(sentence.comments), sentence.place
     )
+
+
+def copied(sentence: Sentence) -> Sentence:
+    """A copy whose tokens may be changed."""
+    tokens = [replace(t, feats=dict(t.feats), misc=dict(t.misc)) for t in sentence.tokens]
+    return with_tokens(sentence, tokens)

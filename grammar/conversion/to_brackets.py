@@ -1,6 +1,5 @@
 """CATiB dependencies to PATB-shaped brackets, from which the head rules give them back."""
 
-from dataclasses import replace
 from itertools import takewhile
 
 from shabaka.grammar.conversion.catib import (
@@ -18,7 +17,7 @@ from shabaka.grammar.conversion.catib import (
     takes_tamyiz,
 )
 from shabaka.grammar.conversion.leaf_tags import VERB_TAGS, leaf_tag
-from shabaka.grammar.conversion.nodes import Node, dependency_nodes, make_projective, with_tokens
+from shabaka.grammar.conversion.nodes import Node, copied, dependency_nodes, make_projective
 from shabaka.grammar.conversion.shapes import COUNTED_TAGS
 from shabaka.treebank.sentence import Sentence
 from shabaka.treebank.tree import TOP, Tree
@@ -39,14 +38,12 @@ _BEARERS = {
 
 def catib_to_brackets(sentence: Sentence) -> Sentence:
     """Give the sentence a constituency tree. Crossing arcs are lifted in that tree only."""
-    tokens = sentence.tokens
+    result = copied(sentence)
+    tokens = result.tokens
     forms = [token.form for token in tokens]
     respell_hosts(forms, [token.xpos for token in tokens], [t.role for t in tokens], _WRITTEN_HOSTS)
-    copies = [
-        replace(token, form=form, feats=dict(token.feats), misc=dict(token.misc))
-        for token, form in zip(tokens, forms, strict=True)
-    ]
-    result = with_tokens(sentence, copies)
+    for token, form in zip(tokens, forms, strict=True):
+        token.form = form
     top, *nodes = dependency_nodes(result)
     make_projective(top)
     for node in nodes:
@@ -70,14 +67,11 @@ def _lower_subject(node: Node) -> None:
     if sorted(child.relation for child in pair) != [PRD, SBJ] or node.dependents(OBJ):
         return
     subject, predicate = pair if pair[0].relation == SBJ else pair[::-1]
-    is_verbal = predicate.tag in VERB_TAGS
-    has_subject = bool(predicate.dependents(SBJ, TPC))
-    if node.right.index(pair[1]) - node.right.index(pair[0]) > 1:
+    if abs(node.right.index(subject) - node.right.index(predicate)) > 1:
         return
-    if subject.index < predicate.index or not (is_verbal or has_subject or predicate.is_in("inna")):
-        subject.attach(
-            predicate, TPC if is_verbal or has_subject or _heads_clause(predicate) else SBJ
-        )
+    is_clause = predicate.tag in VERB_TAGS or bool(predicate.dependents(SBJ, TPC))
+    if subject.index < predicate.index or not (is_clause or predicate.is_in("inna")):
+        subject.attach(predicate, TPC if is_clause or _heads_clause(predicate) else SBJ)
         predicate.relation = OBJ
 
 
@@ -287,16 +281,8 @@ class _Builder:
             marks, conjunction, rest = rest[:count], rest[count], rest[count + 1 :]
             *inner_marks, conjunct = (self.phrases[child] for child in conjunction.children)
             is_chain = conjunct in self.coordinations and conjunct.label == label
-            phrase = Tree(
-                label,
-                [
-                    phrase,
-                    *self._place(marks, label),
-                    _leaf(conjunction),
-                    *inner_marks,
-                    *(conjunct.children if is_chain else [conjunct]),
-                ],
-            )
+            link = [*self._place(marks, label), _leaf(conjunction), *inner_marks]
+            phrase = Tree(label, [phrase, *link, *(conjunct.children if is_chain else [conjunct])])
             self.coordinations.add(phrase)
         return phrase
 

@@ -10,9 +10,8 @@ from shabaka.treebank.forms import word_list_key
 def is_listed(node: Node, *lists: str) -> bool:
     """Whether one of these lists of padt_names.toml holds the word."""
     classes, key = classes_by_key("padt_names.toml"), word_list_key(node.token.form)
-    if "unanalysed_nouns" in lists and "unanalysed_nouns" in classes.get(
-        key.removeprefix("ال"), ()
-    ):
+    nouns = "unanalysed_nouns"  # These count with the article too.
+    if nouns in lists and nouns in classes.get(key.removeprefix("ال"), ()):
         return True
     return any(name in lists for name in classes.get(key, ()))
 

@@ -38,8 +38,7 @@ def label_dependents(head: Node) -> None:
     relations = [_relation(head, child, has_subject) for child in head.children]
     for child, relation in zip(head.children, relations, strict=True):
         child.relation = relation
-    subjects = head.dependents(SBJ)
-    for extra in subjects[:-1]:
+    for extra in head.dependents(SBJ)[:-1]:
         if extra.index < head.index:
             extra.relation = TPC
     for extra in head.dependents(SBJ)[1:] + head.dependents(PRD)[1:]:
@@ -146,11 +145,8 @@ def _counted_relation(numeral: Node, node: Node) -> str | None:
 
 
 def _is_specifier(node: Node) -> bool:
-    feats = node.token.feats
-    return node.token.upos == "NOUN" and (feats.get("Case"), feats.get("Definite")) == (
-        "Acc",
-        "Ind",
-    )
+    case, state = map(node.token.feats.get, ("Case", "Definite"))
+    return node.token.upos == "NOUN" and case == "Acc" and state == "Ind"
 
 
 def _shares_case(head: Node, node: Node) -> bool:

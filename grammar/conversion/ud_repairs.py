@@ -155,11 +155,8 @@ def _put_name_head_first(node: Node) -> None:
     if not parts:
         return
     for part, following in pairwise([*parts, node]):
-        if (
-            following.index == part.index + 1
-            and not part.children
-            and is_name_pair(part, following)
-        ):
+        is_adjacent = following.index == part.index + 1
+        if is_adjacent and not part.children and is_name_pair(part, following):
             part.tag = following.tag = PROP
     first = parts[0]
     first.promote("nmod")
@@ -210,10 +207,9 @@ def _promote_absolute_negation(node: Node) -> None:
 
 def _promote_copula(node: Node) -> None:
     """kAna and laysa head their clause."""
-    copulas = [child for child in node.dependents("cop", "aux") if child.tag in VERBS]
-    if not copulas:
+    copula = next((child for child in node.dependents("cop", "aux") if child.tag in VERBS), None)
+    if not copula:
         return
-    copula = copulas[0]
     copula.promote("predicate")
     for child in list(node.children):
         if child.index < copula.index < node.index or _belongs_to_clause(child):
