@@ -1,7 +1,5 @@
 """Which tokens of two documents are the same, as the CoNLL 2018 scorer decides it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property

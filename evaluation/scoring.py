@@ -64,9 +64,8 @@ class Scores:
 
     def by_length(self) -> Breakdown:
         limits, gold = SETTINGS.length_limits, self.alignment.gold
-        names = [f"{low + 1}-{high}" for low, high in pairwise([0, *limits])] + [
-            f"{limits[-1] + 1}+"
-        ]
+        names = [f"{low + 1}-{high}" for low, high in pairwise([0, *limits])]
+        names.append(f"{limits[-1] + 1}+")
         groups = np.searchsorted(limits, np.diff(gold.sentence_starts))[gold.sentence_of_token]
         return self._by_token((*_OF_TOKENS, "Brackets", "TedEval"), groups, names)
 

@@ -101,8 +101,7 @@ def _placed(nodes: Phrases, spans: Integers) -> Phrases:
 
 
 def _kept_nodes(gold: Phrases, system: Phrases) -> Flags:
-    chains: dict[int, list[int]] = defaultdict(list)
-    given = defaultdict(list)
+    chains, given = defaultdict(list), defaultdict(list)
     for index, span in enumerate(span_keys(gold)):
         chains[span].append(index)
     for label, span in zip(system.labels, span_keys(system), strict=True):

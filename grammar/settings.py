@@ -5,7 +5,7 @@ the Hebrew Treebank, CRAFT and converted PADT.
 """
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class Guesser(NamedTuple):
@@ -98,7 +98,8 @@ class SearchSettings:
         )
 
 
-BEAMS = {
+Beam = Literal["narrow", "normal", "wide"]
+BEAMS: dict[Beam, SearchSettings] = {
     "narrow": SearchSettings(chart_threshold=5e-5, pass_threshold=1e-3, tag_threshold=1e-2),
     "normal": SearchSettings(),
     "wide": SearchSettings(chart_threshold=1e-6, pass_threshold=3e-5, tag_threshold=1e-4),

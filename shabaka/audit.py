@@ -1,7 +1,5 @@
 """How an analyzer's tokens differ from a treebank's, after Abo Mokh and Kübler (2018)."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -84,12 +82,11 @@ def audit(
     offered = _gold(own.switched(on=["diacritics"]), sentences)
     steps, sides = enumerate(("none", *own.steps)), (*compared(first), system)
     normalized = _each_word(own.apply, sentences, raw)
+    unknown = _each_word(lambda form, found: not found and is_arabic(form), sentences, raw)
     return Audit(
         len(sentences),
         sum(map(len, gold)),
-        sum(
-            map(sum, _each_word(lambda form, found: not found and is_arabic(form), sentences, raw))
-        ),
+        sum(map(sum, unknown)),
         list(_notes(sentences, own, normalization.conventions)),
         {name: count_errors(*compared(own.steps[:count])) for count, name in steps},
         count_errors(offered, [[each.forms for each in row] for row in best]),

@@ -131,6 +131,11 @@ def with_tokens(sentence: Sentence, tokens: Sequence[Token]) -> Sentence:
     )
 
 
+def bare(sentence: Sentence) -> Sentence:
+    """A copy without tags, features or dependencies, which a parser would keep."""
+    return with_tokens(sentence, [Token(t.form, t.start, t.end, t.role) for t in sentence.tokens])
+
+
 def copied(sentence: Sentence) -> Sentence:
     """A copy whose tokens may be changed."""
     tokens = [replace(t, feats=dict(t.feats), misc=dict(t.misc)) for t in sentence.tokens]

@@ -40,10 +40,8 @@ def command(
             raise ModelError("this model has no segmenter; make one with `shabaka train all`")
         treebank = common.read_reporting(gold, reading)
         treebank.require_arabic("has analyzers to audit")
-        sentences, is_buckwalter = (
-            treebank.sentences,
-            treebank.record["script"] == Script.BUCKWALTER,
-        )
+        sentences = treebank.sentences
+        is_buckwalter = treebank.record["script"] == Script.BUCKWALTER
         found = audit(
             sentences,
             model.segmenter.using(None, common.take(LatticeOptions, given)),

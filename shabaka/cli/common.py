@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import Field, fields
 from functools import partial
@@ -89,9 +89,12 @@ output_option = click.option(
     help="Write here, compressed if the suffix says so.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Give JSON instead of tables.")
-threads_option = click.option(
-    "--threads", type=click.IntRange(1), help="By default one a core, up to 8."
-)
+
+
+def target_option(formats: Iterable[str], help: str) -> Callable[[Command], Command]:
+    """`--to`, whose default is the first format."""
+    choice = click.Choice(list(formats))
+    return click.option("--to", "target", type=choice, default=choice.choices[0], help=help)
 
 
 def json_text(data: object) -> str:

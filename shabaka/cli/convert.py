@@ -18,12 +18,9 @@ from shabaka.treebank.words import marked_form, spaced, spell
 @click.command("convert")
 @common.files_argument
 @common.output_option
-@click.option(
-    "--to",
-    "target",
-    type=click.Choice(["conllu", "conllx", "brackets", "lines", "tokens"]),
-    default="conllu",
-    help="CATiB dependencies, brackets, or one sentence a line, raw or segmented.",
+@common.target_option(
+    ["conllu", "conllx", "brackets", "lines", "tokens"],
+    "CATiB dependencies, brackets, or one sentence a line, raw or segmented.",
 )
 @click.option(
     "--model",

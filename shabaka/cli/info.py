@@ -12,6 +12,7 @@ from shabaka.grammar.training import Cycle
 from shabaka.model import Model
 
 _MOST_FILES = 5
+_SECTIONS = ("dev", "segmenter", "normalization", "preparation", "encoder")
 
 
 @click.command("info")
@@ -57,12 +58,8 @@ def _summary(record: dict[str, Any]) -> Iterator[str]:
     yield from (f"{name}: {text}" for name, text in record["notes"].items())
     yield f"stages: {', '.join(record['stages'])}"
     yield f"trained by: Shabaka {record['release']}, seed {record['settings']['seed']}"
-    sections = [
-        ("treebank", each) for each in (record["treebank"], *record.get("other_treebanks", ()))
-    ]
-    sections += [
-        (n, record.get(n)) for n in ("dev", "segmenter", "normalization", "preparation", "encoder")
-    ]
+    treebanks = record["treebank"], *record.get("other_treebanks", ())
+    sections = [("treebank", each) for each in treebanks] + [(n, record.get(n)) for n in _SECTIONS]
     for section, items in sections:
         if items:
             yield f"{section}:"

@@ -23,11 +23,8 @@ from shabaka.options import WordOptions
     help="Raw text, one sentence a line, JSON Lines, or MADAMIRA's output. "
     "By default text, or jsonl if it is that.",
 )
-@click.option(
-    "--to", "target", type=click.Choice(list(FORMATS)), default="spmrl", help="The output format."
-)
+@common.target_option(FORMATS, "The output format.")
 @common.options(WordOptions)
-@common.threads_option
 @common.options(Stream)
 def command(target: str, **options: Any) -> None:
     """Write the weighted lattices that the parser would search."""

@@ -10,7 +10,7 @@ from shabaka.cli.streaming import Stream
 from shabaka.corpus.jobs import Job
 from shabaka.corpus.reading import SOURCES, TOKEN_SOURCES
 from shabaka.grammar.decoding import Request
-from shabaka.grammar.settings import BEAMS
+from shabaka.grammar.settings import BEAMS, Beam
 from shabaka.options import Options
 from shabaka.storage.section import ModelError
 from shabaka.treebank.options import option
@@ -25,10 +25,8 @@ class _Search:
     decoder: Literal["max-rule", "viterbi"] = option(
         "max-rule", "The best product of rule posteriors, or the best derivation."
     )
-    beam: str = option(
-        "normal",
-        "How hard the search prunes: narrow is quicker, wide a little more accurate.",
-        choices=list(BEAMS),
+    beam: Beam = option(
+        "normal", "How hard the search prunes: narrow is quicker, wide a little more accurate."
     )
     k_best: int = option(1, "Give this many trees, as brackets or JSON.", (1, 10_000))
     posteriors: bool = option(False, "Add those of spans and lattice arcs to JSON.")
@@ -48,16 +46,9 @@ class _Search:
     help="Raw text; one raw sentence a line; JSON Lines; MADAMIRA's output; one segmented sentence "
     "a line; CoNLL tokens; or SPMRL or CoNLL-UL lattices. By default text, or jsonl if it is that.",
 )
-@click.option(
-    "--to",
-    "target",
-    type=click.Choice(["conllu", "conllx", "brackets", "json", "html"]),
-    default="conllu",
-    help="The output format.",
-)
+@common.target_option(["conllu", "conllx", "brackets", "json", "html"], "The output format.")
 @common.options(Options)
 @common.options(_Search)
-@common.threads_option
 @common.options(Stream)
 def command(target: str, **options: Any) -> None:
     """Parse files, folders or standard input."""

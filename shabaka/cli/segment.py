@@ -15,16 +15,12 @@ from shabaka.storage.section import ModelError
 @common.files_argument
 @common.model_option
 @common.output_option
-@click.option(
-    "--to",
-    "target",
-    type=click.Choice(["tokens", "lemmas", "conllu", "json"]),
-    default="tokens",
-    help="Tokens with + on clitics, the lemma of each word without vowels, or all that is known.",
+@common.target_option(
+    ["tokens", "lemmas", "conllu", "json"],
+    "Tokens with + on clitics, the lemma of each word without vowels, or all that is known.",
 )
 @common.options(SegmentOptions)
 @common.options(WordOptions, without="split top_k threshold")
-@common.threads_option
 @common.options(Stream, without="text_field id_field")
 def command(target: str, clitics: str, **options: Any) -> None:
     """Split clitics off, with no syntax: one line for each line of input."""

@@ -38,7 +38,7 @@ class Stream:
     files: tuple[str, ...]
     model: str | None
     output: str
-    threads: int | None
+    threads: int | None = option(None, "By default one a core, up to 8.", (1, None))
     source: str | None = "lines"
     text_field: str = option(Fields().text, "In JSON Lines, that of the text.")
     id_field: str = option(Fields().id, "In JSON Lines, that of the id.")

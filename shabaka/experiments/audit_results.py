@@ -89,13 +89,9 @@ class Audit(NamedTuple):
         sides = ("Letter", "Treebank", "Analyzer", "Analyzer, normalized")
         words = ("Times", "Word", "Analyzer", "Treebank", "Example", "Place")
         sizes = ("Source", "Oracle %", "Analyses per word", "Arcs per gold token")
-        changes, trials = ("Change", *_ERRORS), self.hamza_trials
+        by_step, changes, trials = ("Step", *_ERRORS), ("Change", *_ERRORS), self.hamza_trials
         tables = [
-            _table(
-                "Sentences in the analyzer's first choice, after each step",
-                ("Step", *_ERRORS),
-                steps,
-            ),
+            _table("Sentences in the analyzer's first choice, after each step", by_step, steps),
             _table("Hamza counts", sides, hamzas),
             _table("Ways to treat hamza, each after the steps up to numbers", changes, trials),
             Table("Commonest remaining mismatches", words, mismatches, range(1, len(words))),

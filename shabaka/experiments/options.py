@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Literal
 
-from shabaka.grammar.settings import BEAMS, SearchSettings
+from shabaka.grammar.settings import Beam, SearchSettings
 from shabaka.lattice.settings import LatticeOptions
 from shabaka.model import DependencySource, Model, Scheme
 from shabaka.options import AnalyzerOptions, Options, ScriptName
@@ -118,13 +118,8 @@ class CompareOptions(GoldOptions, AnalyzerOptions):
         convert=_numbers,
     )
     threshold: float | None = same_as(LatticeOptions, "threshold")
-    beam: str = option("normal", "As in parse.", choices=list(BEAMS))
+    beam: Beam = option("normal", "As in parse.")
     threads: int | None = option(None, "By default one a core, up to 8.", (1, None))
     settings: SearchSettings | None = None
     progress: Callable[[], object] = lambda: None
     warn: Callable[[str], None] = warnings.warn
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.beam not in BEAMS:
-            raise InputError(f"beam is {self.beam!r}; give one of {', '.join(BEAMS)}")

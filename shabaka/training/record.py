@@ -10,7 +10,7 @@ from typing import Any
 
 from shabaka.dependency.settings import ParserSettings
 from shabaka.evaluation.scoring import ScoringOptions, score
-from shabaka.grammar.conversion.nodes import with_tokens
+from shabaka.grammar.conversion.nodes import bare, with_tokens
 from shabaka.grammar.settings import TrainingSettings
 from shabaka.model import Model, Scheme
 from shabaka.pipeline import Parser
@@ -48,13 +48,10 @@ def dev_scores(model: Model, dev: Mapping[Scheme, Sequence[Sentence]]) -> dict[s
     """By scheme, source of dependencies and metric, on gold tokens with predicted morphology."""
     scores: dict[str, Any] = {}
     for scheme, gold in dev.items():
-        bare = [
-            with_tokens(each, [Token(t.form, t.start, t.end, t.role) for t in each.tokens])
-            for each in gold
-        ]
+        given = list(map(bare, gold))
         for source in model.sources(scheme):
             parser = Parser(model, scheme=scheme, deps=source)
-            parsed = parser.results(parser.from_tokens, ParsingBatch.of(bare))
+            parsed = parser.results(parser.from_tokens, ParsingBatch.of(given))
             found = (each.tokens for each in parsed)
             scores.setdefault(scheme, {})[source] = attachment_scores(gold, found)
     return scores

@@ -1,7 +1,5 @@
 """The experiments of Marton, Habash and Rambow (2013), as tables of cells."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

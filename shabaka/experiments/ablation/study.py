@@ -1,13 +1,11 @@
 """The cells of an ablation: each is a parser trained once, and scored on two kinds of input."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, compress, islice
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -40,7 +38,7 @@ class Cell(NamedTuple):
     algorithm: Algorithm
     condition: Condition  # of training
 
-    def ordered(self) -> Cell:
+    def ordered(self) -> Self:
         """The one cell that stands for every order of the same features."""
         tag_set, *features = self.spec.names
         return self._replace(spec=Spec((tag_set, *sorted(features))))

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from shabaka.corpus.parallel import ordered_map
 from shabaka.experiments.comparison.segmentations import Segmented
+from shabaka.grammar.conversion.nodes import bare
 from shabaka.lattice.analysis import Analysis, Analyzer
 from shabaka.lattice.normalization import LEXICAL_STEPS
 from shabaka.lattice.settings import LatticeOptions
@@ -20,7 +21,7 @@ from shabaka.stages.segmenting import FixPath, Prune, Weigh
 from shabaka.stages.stage import ParsingBatch, Pipeline, Stage
 from shabaka.treebank.batch import Tokens
 from shabaka.treebank.forms import clean, is_plain
-from shabaka.treebank.sentence import Sentence, Token
+from shabaka.treebank.sentence import Sentence
 
 GOLD, PIPELINE, JOINT, ORACLE = "gold tokens", "1-best", "lattice", "oracle path"
 UNIGRAM_PIPELINE = f"{PIPELINE}, unigram"
@@ -156,13 +157,7 @@ class Conditions:
         return lambda own: self._analyzed([*map(self._split, self._gold[own])], (given or [])[own])
 
     def _gold_tokens(self, own: slice) -> ParsingBatch:
-        """Without their tags and features, which the parser would keep."""
-        sentences = [
-            replace(each, words=list(map(replace, each.words))) for each in self._gold[own]
-        ]
-        for word in (word for sentence in sentences for word in sentence.words):
-            word.tokens = [Token(t.form, t.start, t.end, t.role) for t in word.tokens]
-        return ParsingBatch.of(sentences)
+        return ParsingBatch.of(list(map(bare, self._gold[own])))
 
     def _tool(self, segmented: list[Segmented]) -> Reader:
         """Its tokens are respelled for the treebank, but no step may choose others."""
@@ -193,8 +188,6 @@ class _FollowGold:
             for arc in range(start, end):
                 origin = origins[lattices.words[arc]] or 0
                 form = wanted.get((origin + lattices.starts[arc], origin + lattices.ends[arc]))
-                worths.append(
-                    -1 if form is None else 2 if form == clean(lattices.forms[arc]) else 1
-                )
+                worths.append(-1 if form is None else 1 + (form == clean(lattices.forms[arc])))
         paths = lattices.best_paths(np.array(worths) + lattices.weights / 1000)
         batch.lattices = lattices.along(paths)

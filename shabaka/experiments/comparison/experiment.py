@@ -37,10 +37,8 @@ def compare(options: CompareOptions) -> Comparison:
     treebank, scheme, analyzer = options.gold, options.scheme, options.analyzer
     if not isinstance(treebank, Treebank):
         treebank = read_treebank([treebank], options.reading).reporting(options.warn)
-    outside, search = (
-        open_analyzer(analyzer, options.camel_db),
-        options.settings or BEAMS[options.beam],
-    )
+    outside = open_analyzer(analyzer, options.camel_db)
+    search = options.settings or BEAMS[options.beam]
     shared = {name: getattr(options, name) for name in _OF_THE_PARSER}
     parser = Parser(model, analyzer=outside or "builtin", settings=search, **shared)
     steps = parser.parts.require_segmenter()[1]

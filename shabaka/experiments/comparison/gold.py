@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from shabaka.grammar.conversion import with_brackets, with_catib
+from shabaka.grammar.conversion.nodes import copied
 from shabaka.lattice.lexicon import Lexicon, clitic_key, decode
 from shabaka.lattice.normalization import Normalization
 from shabaka.lattice.normalization_steps import Conventions, count_words
@@ -22,23 +23,17 @@ _MOST_OTHER_SPLITS = 0.02
 
 def gold_sentences(treebank: Treebank, scheme: Scheme) -> list[Sentence]:
     """Copies with a tree and the scheme's dependencies, and offsets into their own text."""
-    sentences = [sentence for sentence in treebank.sentences if sentence.words]
-    place = Place(", ".join(treebank.record["files"]))
     treebank.require_convertible()
     if scheme == "ud" and treebank.kind != "ud":
-        raise InputError(
-            "this treebank is not UD, so it has no UD scores; use --scheme catib", place
-        )
-    return [_annotated(sentence, treebank.kind, scheme) for sentence in sentences]
+        message = "this treebank is not UD, so it has no UD scores; use --scheme catib"
+        raise InputError(message, Place(", ".join(treebank.record["files"])))
+    return [_annotated(each, treebank.kind, scheme) for each in treebank.sentences if each.words]
 
 
 def _annotated(sentence: Sentence, kind: Kind, scheme: Scheme) -> Sentence:
     catib = with_catib(sentence, kind)
     tree = sentence.tree if kind == "brackets" else with_brackets(catib, "catib").tree
-    words = [
-        replace(word, tokens=[replace(token) for token in word.tokens])
-        for word in (sentence if scheme == "ud" else catib).words
-    ]
+    words = copied(sentence if scheme == "ud" else catib).words
     return replace(sentence_from_words(words), id=sentence.id, tree=tree, place=sentence.place)
 
 

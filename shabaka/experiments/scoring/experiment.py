@@ -1,7 +1,5 @@
 """Scoring files or sentences, in any two formats: what `shabaka eval` does."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -163,9 +161,8 @@ class _Pair:
         if unparsed := scores.mismatches.unparsed:
             notes.append(f"unparsed sentences, scored as wrong unless --unparsed skip: {unparsed}")
         labels = {tree.label for tree in (*alignment.gold.trees, *alignment.system.trees) if tree}
-        if scores.evalb and (
-            outer := sorted(labels & OUTER_LABELS - self.options.brackets.deleted)
-        ):
+        outer = sorted(labels & OUTER_LABELS - self.options.brackets.deleted)
+        if scores.evalb and outer:
             notes.append(
                 f"the outer bracket {' and '.join(f'({label} ...)' for label in outer)} is scored, "
                 "as by EVALB; label it TOP in both files, and have the parameters delete TOP"
@@ -194,6 +191,8 @@ def _vocabulary(gold: Source, options: EvalOptions) -> Vocabulary | None:
         raise InputError(message, Place(str(options.model)))
     grammar, words = model.grammar, model.segmenter.lexicon.analyses if model.segmenter else ()
     keys = {word.partition(HINT_MARK)[0] for word in grammar.lexicon.vocabulary.words}
-    return str(
-        options.model or "the bundled model"
-    ), lambda word: grammar.preparation.key(bare(word)) in keys or fold(clean(bare(word))) in words
+
+    def is_seen(word: str) -> bool:
+        return grammar.preparation.key(bare(word)) in keys or fold(clean(bare(word))) in words
+
+    return str(options.model or "the bundled model"), is_seen

@@ -1,11 +1,10 @@
 """Bringing a gold standard and a system's output, in any two formats, to one scheme."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -49,7 +48,7 @@ class Source:
     keeps_script: bool = False
 
     @classmethod
-    def of(cls, source: Scorable, role: str, options: ReadOptions) -> Source:
+    def of(cls, source: Scorable, role: str, options: ReadOptions) -> Self:
         if isinstance(source, str | os.PathLike):
             found = cls(file_name(source), options=replace(options, verbatim=True))
             found.files = parse_files([source], found.options, found._skipping)

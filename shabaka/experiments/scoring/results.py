@@ -97,17 +97,8 @@ class Evaluation:
         """What `shabaka eval` prints, for this system or for two."""
         if not other:
             return self._tables(self.shows_intervals)
-        header = [
-            "F1",
-            "A",
-            "B",
-            "B - A",
-            _INTERVAL,
-            "Bootstrap p",
-            "Only A",
-            "Only B",
-            "McNemar p",
-        ]
+        header = ["F1", "A", "B", "B - A", _INTERVAL]
+        header += ["Bootstrap p", "Only A", "Only B", "McNemar p"]
         rows = []
         for name, (bootstrap, (first, second, p_value)) in self.compare(other).items():
             change = f"{bootstrap.difference:+.2f}", _span(bootstrap.low, bootstrap.high)
