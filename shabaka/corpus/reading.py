@@ -77,6 +77,7 @@ class Reader:
             yield item
 
     def _passages(self, path: str, document: Document) -> Iterator[Passage]:
+        self.parser.parts.require_segmenter()  # Without one, no remedy for the file would help.
         lines, source, name = read_lines(path, self.encoding), self.source, file_name(path)
         if source is None:
             source, lines = tell_source(lines, name)
