@@ -6,8 +6,7 @@ import sys
 import tempfile
 import time
 import unicodedata
-from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -15,7 +14,6 @@ import psutil
 from timing import SHABAKA, first_words, measure
 from workspace import FILE
 
-import shabaka
 from shabaka.treebank.files import read_lines
 
 MEMORY_INTERVAL = 100_000
@@ -50,30 +48,6 @@ def threads(text: Path, words: int, pipe: bool) -> None:
     click.echo(f"two threads: {one.seconds / two.seconds:.2f} times one")
     click.echo(f"the same {'number of tokens' if pipe else 'output'}: {same}")
     sys.exit(not same)
-
-
-@main.command()
-@click.argument("text", type=FILE)
-@click.option("--words", default=10_000, help="How much of the text to take.")
-def api(text: Path, words: int) -> None:
-    """A call for each sentence against a batch, on one thread with warm caches."""
-    parser = shabaka.load()
-    with tempfile.TemporaryDirectory() as name:
-        sample = first_words(text, words, Path(name, "sample.txt")).read_text("utf-8")
-    sentences = [sentence.text for sentence in parser(sample)]
-    ways: dict[str, Callable[[], Iterable[object]]] = {
-        "a call for each": lambda: map(parser, sentences),
-        "pipe": lambda: parser.pipe(sentences, threads=1),
-        "one call for all": lambda: parser("\n".join(sentences)),
-    }
-    seconds = {}
-    for label, way in ways.items():
-        start = time.process_time()
-        deque(way(), maxlen=0)
-        seconds[label] = time.process_time() - start
-        click.echo(f"{label}: {1000 * seconds[label] / len(sentences):.2f} ms a sentence")
-    alone = seconds.pop("a call for each")
-    click.echo(f"a sentence at a time: {alone / min(seconds.values()):.2f} times the better batch")
 
 
 class Checker:

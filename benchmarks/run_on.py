@@ -39,7 +39,7 @@ def unpunctuated(sentences: list[Sentence]) -> tuple[list[Word], Counter[int]]:
 def main(treebank: str, sizes: tuple[int, ...]) -> None:
     parser = shabaka.load(split="line")
     words, crossing = unpunctuated(list(read_conll(treebank)))
-    lattice = parser.frontend.tag(Lattice.from_sentence(sentence_from_words(words)))
+    lattice = parser.model.segmenter.tag(Lattice.from_sentence(sentence_from_words(words)))
     pieces = cut_lattice(lattice, SearchSettings().most_nodes)
     broken = [crossing[piece[0].source] for piece in pieces[1:]]
     click.echo(

@@ -5,36 +5,29 @@ GOLD is a UD treebank, whose sentences are parsed from their raw text.
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from unittest.mock import patch
 
 import click
 import numpy as np
 from tabulate import tabulate
 
-from shabaka import evidence
-from shabaka.confidence import ATTACHMENT, SEGMENTATION
 from shabaka.evaluation.scoring import Scores, ScoringOptions, score
 from shabaka.experiments.comparison.gold import gold_sentences
 from shabaka.model import Model, Scheme
-from shabaka.pipeline import Options, Parser
+from shabaka.pipeline import Parser
+from shabaka.stages.tagging import ATTACHMENT, SEGMENTATION
 from shabaka.treebank.arabic import normalize_alif
 from shabaka.treebank.reading import read_treebank
 from shabaka.treebank.sentence import Sentence
 
 SCHEMES: tuple[Scheme, ...] = ("catib", "ud")
 EDGES = (0, 0.5, 0.7, 0.9, 0.97, 0.99, 1.001)
-UNVOTED = {"head_vote": 0, "kin_vote": 0}
-# A row's options, and its changes to the encoder's settings.
-ROWS: dict[str, tuple[Options, dict[str, float]]] = {
-    "Plain grammar, converter": ({"encoder": False, "deps": "converter"}, {}),
-    "Plain grammar, arc-eager": ({"encoder": False, "deps": "arc-eager"}, {}),
-    "Plain grammar, easy-first": ({"encoder": False, "deps": "easy-first"}, {}),
-    "Closed cells, converter": ({"deps": "converter"}, {"span_vote": 0}),
-    "Closed cells and span votes, converter": ({"deps": "converter"}, {}),
-    "The encoder's arcs alone, pipeline": ({"mode": "pipeline"}, UNVOTED),
-    "With the converter's vote, pipeline": ({"mode": "pipeline"}, {}),
-    "With the converter's vote, joint (default)": ({}, {}),
+ROWS: dict[str, dict] = {
+    "default": {},
+    "--deps converter": {"deps": "converter"},
+    **{
+        f"--no-encoder --deps {deps}": {"encoder": False, "deps": deps}
+        for deps in ("arc-eager", "easy-first", "converter")
+    },
 }
 
 
@@ -46,7 +39,7 @@ def scored(gold: Sequence[Sentence], system: Sequence[Sentence], scheme: Scheme)
     return score(gold, system, ScoringOptions(exact_forms=scheme == "ud"))
 
 
-def stage_row(model: Model, gold: dict, options: Options) -> list[float | None]:
+def stage_row(model: Model, gold: dict, options: dict) -> list[float | None]:
     scores = {}
     for scheme in SCHEMES[: 1 if options.get("deps") == "converter" else 2][::-1]:
         parser = Parser(model, scheme=scheme, split="line", **options)
@@ -88,11 +81,8 @@ def without_hamza(sentences: Sequence[Sentence]) -> Sequence[Sentence]:
 def main(path: str, model_path: str | None, stages: bool) -> None:
     model, treebank = Model.load(model_path), read_treebank([path])
     gold = {scheme: gold_sentences(treebank, scheme) for scheme in SCHEMES}
-    rows = []
-    for name, (options, changes) in ROWS.items() if stages else ():
-        with patch.object(evidence, "SETTINGS", replace(evidence.SETTINGS, **changes)):
-            rows.append([name, *stage_row(model, gold, options)])
-    headers = ["Stages", "Words", "Brackets", "CATiB LAS", "UPOS", "UD LAS", "Tokens a second"]
+    rows = [[name, *stage_row(model, gold, ROWS[name])] for name in ROWS if stages]
+    headers = ["Options", "Words", "Brackets", "CATiB LAS", "UPOS", "UD LAS", "Tokens a second"]
     click.echo(tabulate(rows, headers, "github", ["", *[".2f"] * 5, ",.0f"]))
     for scheme in SCHEMES:
         parser = Parser(model, scheme=scheme, split="line")

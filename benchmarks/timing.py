@@ -35,6 +35,20 @@ def measure(command: Sequence[object], log: Path) -> Cost:
     return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
+def best_costs(commands: dict[str, list], text: Path, folder: Path, runs: int) -> dict[str, Cost]:
+    """Systems take turns, so that a slow minute does not fall on one alone."""
+    costs: dict[str, list[Cost]] = {name: [] for name in commands}
+    for _ in range(runs):
+        for name, command in commands.items():
+            costs[name].append(measure([*command, text, "-o", folder / name], folder / "log"))
+    return {name: Cost(*map(min, zip(*each, strict=True))) for name, each in costs.items()}
+
+
+def count_tokens(conllu: Path) -> int:
+    with conllu.open(encoding="utf-8") as lines:
+        return sum(line.partition("\t")[0].isdigit() for line in lines)
+
+
 def first_words(text: Path, count: int, sample: Path) -> Path:
     """Write the lines of a text, which may be compressed, up to that of its word `count`."""
     with xopen(text, "rb", threads=0) as lines, sample.open("wb") as output:

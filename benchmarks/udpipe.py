@@ -14,7 +14,7 @@ from pathlib import Path
 
 import click
 from tabulate import tabulate
-from timing import SHABAKA, Cost, measure
+from timing import SHABAKA, best_costs, count_tokens
 from workspace import FILE
 
 import shabaka
@@ -32,15 +32,6 @@ with open(text, encoding="utf-8") as lines, open(output, "w", encoding="utf-8") 
 SCHEMES = {"Shabaka, UD": "--scheme ud --split treebank", "Shabaka, CATiB": ""}
 FIRST_WORDS = 25
 METRICS = ("Words", "UPOS", "LAS")
-
-
-def best_costs(commands: dict[str, list], text: Path, folder: Path, runs: int) -> dict[str, Cost]:
-    """Systems take turns, so that a slow minute does not fall on one alone."""
-    costs: dict[str, list[Cost]] = {name: [] for name in commands}
-    for _ in range(runs):
-        for name, command in commands.items():
-            costs[name].append(measure([*command, text, "-o", folder / name], folder / "log"))
-    return {name: Cost(*map(min, zip(*each, strict=True))) for name, each in costs.items()}
 
 
 def scores(gold: Path, system: Path, is_catib: bool) -> list[float]:
@@ -76,8 +67,7 @@ def main(udpipe: Path, texts: tuple[Path, ...], gold: Path | None, options: str,
         starts = best_costs(commands, short, folder, runs)
         for text in texts:
             costs = best_costs(commands, text, folder, runs)
-            with (folder / next(iter(SCHEMES))).open(encoding="utf-8") as lines:
-                tokens = sum(line.partition("\t")[0].isdigit() for line in lines)
+            tokens = count_tokens(folder / next(iter(SCHEMES)))
             for name, (seconds, cpu_seconds, megabytes) in costs.items():
                 speeds = round(tokens / seconds), round(tokens / cpu_seconds)
                 ratio, start = costs[PEER].seconds / seconds, starts[name].seconds

@@ -33,12 +33,12 @@ class Workspace:
         (self.folder / name).write_text("".join(f"{line}\n" for line in lines), "utf-8")
         return self.folder / name
 
-    def train_shabaka(self, name: str, *options: object, trees: Path | None = None) -> Cost:
-        command = [*SHABAKA, "train", "grammar", trees or self.train, "-o", self.folder / name]
+    def train_shabaka(self, name: str, *options: object) -> Cost:
+        command = [*SHABAKA, "train", "grammar", self.train, "-o", self.folder / name]
         return measure([*command, "--threads", 1, *options], self.log)
 
-    def parse_shabaka(self, name: str, *options: object, tokens: Path | None = None) -> Cost:
-        command = [*SHABAKA, "parse", tokens or self.tokens, "--model", self.folder / name]
+    def parse_shabaka(self, name: str, *options: object) -> Cost:
+        command = [*SHABAKA, "parse", self.tokens, "--model", self.folder / name]
         formats = ["--from", "tokens", "--to", "brackets", "-o", self.output]
         cost = measure([*command, *formats, "--threads", 1, *options], self.log)
         click.echo(self.log.read_text("utf-8"), nl=False)  # Names every fallback.
