@@ -1,4 +1,4 @@
-"""The tag sets of Marton, Habash and Rambow (2013). docs/features.md gives each one's source."""
+"""The tag sets of Marton, Habash and Rambow (2013). docs/training.md gives each one's source."""
 
 import re
 import tomllib

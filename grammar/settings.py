@@ -69,7 +69,7 @@ class SearchSettings:
     # A failed search is run again with every rule, and the thresholds multiplied by this.
     widening: float = 0.01
 
-    # These four were chosen on PADT train, jackknifed; docs/comparing.md has the study.
+    # These four were chosen on PADT train, jackknifed; docs/design.md has the reasons.
     # The first multiplies the arcs' weights, and the second the log frequency of their tokens.
     arc_scale: float = 2
     frequency_weight: float = 0.3

@@ -193,10 +193,8 @@ def test_the_manuals_examples_run(run, fixtures, tmp_path, monkeypatch, capsys):
     run("convert", "gold.ptb", "--to", "lines", "-o", "gold.txt")
     scope = run_examples(fixtures, "api.md")
     assert capsys.readouterr().out.startswith("(TOP")
-    assert [arc.reading.lemma for arc in scope["named"].lattice.arcs if arc.reading] == ["وَفاء"]
+    assert [token.form for token in scope["line"].tokens][:3] == ["وصل", "ال", "قطار"]
     assert scope["scores"]["Brackets"].f1 > 50  # The model has seen these trees.
     assert scope["comparison"]["lattice"]["LAS"].f1 > 50
     assert (tmp_path / "pipeline" / "shabaka" / "model.shabaka").is_file()
-
-    run_examples(fixtures, "pictures.md")
     assert (tmp_path / "lattice.svg").read_text("utf-8").startswith("<svg")
