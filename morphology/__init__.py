@@ -1,0 +1,1 @@
+"""What Arabic words are: their spelling, clitics, paradigms and vowels, and the lexicon."""
