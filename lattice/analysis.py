@@ -16,6 +16,10 @@ class Reading(NamedTuple):
     feats: tuple[tuple[str, str], ...] = ()  # under CamelParser's keys
     misc: Iterable[tuple[str, str]] = ()  # Diac, Root, Pattern, Gloss; may be costly to read
     score: float = 0.0  # a natural logarithm, against the word's other readings
+    # A model's own lexicon fills these: each token's `morphology.tags` and lemma, and its `Source`.
+    codes: tuple[int, ...] = ()
+    lemmas: tuple[str, ...] = ()
+    source: int = 0
 
 
 class Analysis(NamedTuple):

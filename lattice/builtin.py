@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from shabaka.lattice.affixes import ARTICLE
@@ -11,7 +11,7 @@ from shabaka.lattice.analysis import Analysis
 from shabaka.lattice.lexicon import Lexicon, decode, first_letter, is_split
 from shabaka.treebank.arabic import normalize_alif
 from shabaka.treebank.clitics import PREPOSITIONS, PRONOUNS
-from shabaka.treebank.forms import fold, is_plain
+from shabaka.treebank.forms import LONE_HA, clean, fold, is_plain
 
 # Longer runs of letters are several words typed without spaces, or no words at all.
 _LONGEST_WORD = 30
@@ -47,6 +47,17 @@ class BuiltinAnalyzer:
                 seen = decode(text)
                 found.setdefault(seen.forms, seen)
         return list(found.values())
+
+    def analyze_all(self, words: Sequence[str]) -> list[Sequence[Analysis]]:
+        """The words are as they were written."""
+        forms = map(clean, words)
+        return [
+            [Analysis((LONE_HA,))] if each == LONE_HA[0] else self.analyze(each) for each in forms
+        ]
+
+    def complete(self, word: str, analyses: Sequence[Analysis]) -> Sequence[Analysis]:
+        """It has no readings to add to someone else's analyses."""
+        return analyses
 
     def _other_spellings(self, host: str, key: str) -> list[str]:
         """The host as the treebank has it, and with a hamza that was left out."""

@@ -16,7 +16,7 @@ from shabaka.lattice.settings import Settings
 from shabaka.treebank.batch import Pairs
 
 # The features that are compared, with their UD names. A noun's gender has none in PADT.
-_UD_FEATURES = {
+UD_FEATURES = {
     (key, value[0].lower()): f"{name}={value}"
     for key, name, values in [
         ("asp", "Aspect", "Perf Imp"),
@@ -38,8 +38,8 @@ _CACHE = 20_000
 @lru_cache(_CACHE)
 def _parts(feats: Pairs) -> frozenset[str]:
     """A reading's features as parts of labels, under both kinds of key."""
-    compared = [pair for pair in feats if pair in _UD_FEATURES or pair[0] == "pos"]
-    return frozenset([*map("=".join, compared), *filter(None, map(_UD_FEATURES.get, compared))])
+    compared = [pair for pair in feats if pair in UD_FEATURES or pair[0] == "pos"]
+    return frozenset([*map("=".join, compared), *filter(None, map(UD_FEATURES.get, compared))])
 
 
 def _base_tag(reading: Reading, base: int) -> str:

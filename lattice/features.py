@@ -127,7 +127,7 @@ class Describer:
             spelled = keys = text.encode()
         else:
             spelled = _encoded([form.replace("\n", " ") for form in forms])
-            keys = _encoded([form if is_plain(form) else "\t" + _outline(form) for form in forms])
+            keys = _encoded([form if is_plain(form) else "\t" + outline(form) for form in forms])
         fields = _encoded(["\t".join(each) for each in outside]) if outside else b""
         return self._kernel.describe(spelled, keys, roles, fields)
 
@@ -148,7 +148,7 @@ def _encoded(lines: list[str]) -> bytes:
     return "\n".join(lines).encode("utf-8", "replace")
 
 
-def _outline(form: str) -> str:
+def outline(form: str) -> str:
     """A mark, or the outline of a number or a foreign word."""
     form = model_key(form)
     if form.isdigit():

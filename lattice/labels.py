@@ -136,6 +136,12 @@ class LabelSet:
         fitting = [number for number, each in enumerate(self.labels) if each.tag in fixed]
         return min(fitting, key=lambda number: len(self.labels[number].feats) > 1, default=label)
 
+    @property
+    def sizes(self) -> tuple[int, int]:
+        """The weights of a feature, and the number of biases and transitions."""
+        left, right = self.transitions
+        return len(self.parts), len(self.labels) + int(left.max() + right.max()) + 1
+
     def trie(self) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.int32]]:
         """Nodes as (parent, part), each label's leaf, and its tag's part, for the kernel."""
         nodes, leaves = {(0, 0): 0}, []

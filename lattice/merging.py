@@ -47,7 +47,7 @@ def distinct_paths(lattice: Lattice, tag: Callable[[str], str] | None = None) ->
             for arc in leaving[node]:
                 label = tag(arc.tag) if tag and arc.tag else None
                 ends_word = arc.target == word_ends[arc.word]
-                groups[arc.form, label, ends_word].append((behind + arc.weight, arc))
+                groups[arc.form, label, arc.hint, ends_word].append((behind + arc.weight, arc))
         if budget < 0:
             raise InputError("the lattice has too many paths that spell the same tokens; prune it")
         for group in groups.values():
@@ -115,7 +115,7 @@ def described(
             token = token._replace(upos=arc.upos, feats=arc.feats)
         elif arc.feats and not arc.hint and arc.upos and arc.upos == token.upos:
             token = token._replace(feats=arc.feats)
-        found.append(token._replace(reading=arc.reading))
+        found.append(token._replace(reading=arc.reading or token.reading))
     return found
 
 

@@ -7,74 +7,111 @@ import copy
 from shabaka.lattice.analysis import Analyzer
 from shabaka.lattice.builtin import BuiltinAnalyzer
 from shabaka.lattice.encoding import RowEncoder
+from shabaka.lattice.full_analyses import LexiconAnalyzer
+from shabaka.lattice.labels import LabelSet
 from shabaka.lattice.lattice import Lattice, Lattices
 from shabaka.lattice.lexicon import Lexicon
 from shabaka.lattice.pruning import prune
-from shabaka.lattice.settings import SETTINGS, LatticeOptions, Settings
+from shabaka.lattice.reading_weigher import ReadingWeigher, reading_kernel
+from shabaka.lattice.settings import READING_SETTINGS, SETTINGS, LatticeOptions
 from shabaka.lattice.splitting import Habits, Mode, split_line
 from shabaka.lattice.tagging import Tagger
 from shabaka.lattice.usage import Usage
-from shabaka.lattice.weighing import LabelWeigher, UnigramWeigher, Weigher
+from shabaka.lattice.weighing import LabelWeigher, UnigramWeigher, Weigher, label_kernel
 from shabaka.lattice.weights import RoundedWeights
 from shabaka.lattice.word_types import Given, WordTypes
-from shabaka.storage.section import Section, require
+from shabaka.morphology import lexicon as morphology
+from shabaka.parser_ext import crf
+from shabaka.storage.section import Section, numbered, require
 from shabaka.treebank.batch import Words
 from shabaka.treebank.sentence import Sentence
 
 # Weights mean nothing without the features that they were trained on.
-_VERSION = 3
+# Those of a treebank's labels, and those of a lexicon's readings.
+_LABELS_VERSION, _READINGS_VERSION = 3, 4
+_LARGEST_TABLE = 1 << 26
 
 
 class Segmenter:
-    """Splits text, analyzes its words and weights their analyses. Threads may share one."""
+    """Splits text, analyzes its words and weights their analyses. Threads may share one.
+
+    `tags` is where its tags come from. With a morphological lexicon it weighs that one's readings.
+    With a set of labels it finds splits by rule, and tags their tokens as its treebank does.
+    """
 
     def __init__(
         self,
         lexicon: Lexicon,
         usage: Usage,
+        tags: LabelSet | morphology.Lexicon,
         weights: RoundedWeights,
         habits: Habits,
-        settings: Settings = SETTINGS,
     ) -> None:
-        self.lexicon, self.builtin = lexicon, BuiltinAnalyzer(lexicon)
-        self.options = LatticeOptions()
-        self._usage, self._weights, self._settings = usage, weights, settings
-        self.habits = habits
-        self.word_types = WordTypes(self.builtin, self.builtin, settings.cached_words)
-        encoder = RowEncoder(lexicon, usage, weights.labels, settings)
-        self._crf = LabelWeigher(weights.kernel(settings), encoder)
-        self._unigram = UnigramWeigher(self._crf, lexicon, settings)
-        self.tagger = Tagger(self._crf, settings.cached_words)
+        self.lexicon, self.options = lexicon, LatticeOptions()
+        self.usage, self.tags, self._weights, self.habits = usage, tags, weights, habits
+        self.builtin: BuiltinAnalyzer | LexiconAnalyzer
+        self._crf: Weigher
+        if isinstance(tags, LabelSet):
+            self.builtin, encoder = (
+                BuiltinAnalyzer(lexicon),
+                RowEncoder(lexicon, usage, tags, SETTINGS),
+            )
+            self._crf = LabelWeigher(label_kernel(tags, weights, SETTINGS), encoder)
+        else:
+            self.builtin = LexiconAnalyzer(tags)
+            self._crf = ReadingWeigher(
+                reading_kernel(weights, READING_SETTINGS), usage, READING_SETTINGS
+            )
+        self.word_types = WordTypes(self.builtin, self.builtin)
+        self._unigram = UnigramWeigher(self._crf, lexicon, SETTINGS)
+        self.tagger = Tagger(self._crf, self.builtin)
+
+    @property
+    def gives_full_analyses(self) -> bool:
+        return isinstance(self.builtin, LexiconAnalyzer)
 
     @property
     def weigher(self) -> Weigher:
         return self._unigram if self.options.weights == "unigram" else self._crf
 
     def to_section(self) -> Section:
-        meta = {"version": _VERSION, **self.habits._asdict()}
-        parts = {
-            "lexicon": self.lexicon.to_section(),
-            "usage": self._usage.to_section(),
-            "weights": self._weights.to_section(),
-        }
-        return Section(meta, parts=parts)
+        parts = {"lexicon": self.lexicon.to_section(), "usage": self.usage.to_section()}
+        if isinstance(self.tags, LabelSet):
+            version = _LABELS_VERSION
+            parts["weights"] = self._weights.to_section(labels=self.tags.to_section())
+        else:
+            version, parts["weights"] = _READINGS_VERSION, self._weights.to_section()
+            parts["weights"].meta["table"] = len(self._weights.steps) - self._weights.row_weights
+            parts["morphology"] = Section(parts=numbered(self.tags.parts))
+        return Section({"version": version, **self.habits._asdict()}, parts=parts)
 
     @classmethod
-    def from_section(cls, section: Section, settings: Settings = SETTINGS) -> Segmenter:
-        require(section.meta.get("version") == _VERSION, "the segmenter is of another version")
+    def from_section(cls, section: Section) -> Segmenter:
+        version, parts = section.meta.get("version"), section.parts
+        require(
+            version in (_LABELS_VERSION, _READINGS_VERSION), "the segmenter is of another version"
+        )
+        tags: LabelSet | morphology.Lexicon
+        if version == _LABELS_VERSION:
+            tags = LabelSet.from_section(parts["weights"].parts["labels"])
+            sizes = tags.sizes
+        else:
+            tags = morphology.Lexicon(parts["morphology"].parts.values())
+            sizes = crf.TAG_BITS, parts["weights"].value("table", int)
+            require(0 < sizes[1] <= _LARGEST_TABLE, "the arc weights are damaged")
         return cls(
-            Lexicon.from_section(section.parts["lexicon"]),
-            Usage.from_section(section.parts["usage"]),
-            RoundedWeights.from_section(section.parts["weights"]),
+            Lexicon.from_section(parts["lexicon"]),
+            Usage.from_section(parts["usage"]),
+            tags,
+            RoundedWeights.from_section(parts["weights"], *sizes),
             Habits(*(bool(section.meta[name]) for name in Habits._fields)),
-            settings,
         )
 
     def using(self, analyzer: Analyzer | None, options: LatticeOptions | None = None) -> Segmenter:
         """This model with another analyzer, or None for the built-in one, and other options."""
         other = copy.copy(self)
-        other.options, size = options or self.options, self._settings.cached_words
-        other.word_types = WordTypes(analyzer or self.builtin, self.builtin, size)
+        other.options = options or self.options
+        other.word_types = WordTypes(analyzer or self.builtin, self.builtin)
         return other
 
     def split(self, line: str, offset: int, mode: Mode) -> list[Sentence]:
@@ -90,4 +127,4 @@ class Segmenter:
 
     def tag(self, lattice: Lattice) -> Lattice:
         """The same arcs and weights, each with its predicted tag, features and hint."""
-        return lattice.with_predictions(self.tagger.tag(Lattices.of([lattice])))
+        return self.tagger.tag(Lattices.of([lattice])).lattice(0)

@@ -100,4 +100,38 @@ class Settings:
     cached_words: int = 20_000
 
 
-SETTINGS = Settings()
+@dataclass(frozen=True, slots=True)
+class ReadingSettings:
+    """For the CRF over a lexicon's readings. Tuned on PADT dev, PUD and vocalized books."""
+
+    # As in `Settings`.
+    epochs: int = 3
+    rate: float = 0.08
+    dropout: float = 0.4
+    local_weight: float = 0.2
+    weight_step: float = 0.02
+    most_features: int = 100_000
+    most_weights: int = 1_200_000
+    sharpness: float = 0.8
+    # A feature of splits must occur this often.
+    least_count: int = 5
+    table_size: int = 1 << 20
+    # A word keeps this many states, this many nats behind its best.
+    states_kept: int = 10
+    state_beam: float = 7.0
+    # What a nat of the lexicon's cost counts before training.
+    cost_scale: float = 0.5
+    # Readings within this many nats of a word's cheapest show its neighbours what it may be.
+    usual_beam: float = 4.0
+    # Raw text is learned from if it has this many vowel marks a letter.
+    least_vowels: float = 0.4
+    # Elsewhere, this many words on each side of a marked one are, in one line in this many.
+    # More finds more passives, and takes more actives for them.
+    marked_reach: int = 8
+    marked_period: int = 4
+    # One sentence in this many is misspelled, and one keeps its case endings for the parser.
+    misspelled_period: int = 10
+    vocalized_period: int = 8
+
+
+SETTINGS, READING_SETTINGS = Settings(), ReadingSettings()

@@ -12,10 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from shabaka.lattice.analysis import Analysis
-from shabaka.lattice.lattice import Lattices, Prediction
-from shabaka.lattice.settings import LEAST_PROBABILITY
+from shabaka.lattice.builtin import BuiltinAnalyzer
+from shabaka.lattice.full_analyses import LexiconAnalyzer
+from shabaka.lattice.lattice import Lattices
+from shabaka.lattice.settings import LEAST_PROBABILITY, SETTINGS
 from shabaka.lattice.weighing import Weigher
 from shabaka.lattice.word_types import Analyses, WordType
+from shabaka.morphology import tags
 from shabaka.treebank.arabic import is_arabic
 from shabaka.treebank.batch import offsets_of, transposed
 from shabaka.treebank.clitics import PARTICLES, PREPOSITIONS, PRONOUNS, infer_roles, join_tokens
@@ -39,15 +42,16 @@ class Route(NamedTuple):
 class Tagger:
     """Threads may share one."""
 
-    def __init__(self, weigher: Weigher, cached_words: int) -> None:
-        self._weigher, self._word_type = weigher, lru_cache(cached_words)(_word_type)
+    def __init__(self, weigher: Weigher, builtin: BuiltinAnalyzer | LexiconAnalyzer) -> None:
+        self._weigher, self._builtin = weigher, builtin
+        self._word_type = lru_cache(SETTINGS.cached_words)(self._describe)
 
-    def tag(self, lattices: Lattices) -> list[Prediction]:
-        """Each arc's, from the likeliest analysis that has it."""
-        forms, (words, roles) = (
-            list(map(_first_word, lattices.forms)),
-            _with_clitics_joined(lattices),
-        )
+    def tag(self, lattices: Lattices, threshold: float = 1) -> Lattices:
+        """Each arc with the tag and reading of its likeliest analysis, by preference one with the
+        UPOS that it has. Another word class whose share is above `threshold` gets an arc beside it.
+        """
+        words, roles = _with_clitics_joined(lattices)
+        forms = list(map(_first_word, lattices.forms))
         graph = _Graph(
             lattices.sources.tolist(), lattices.targets.tolist(), lattices.weights.tolist()
         )
@@ -60,24 +64,45 @@ class Tagger:
             for routes in all_routes
         ]
         weighed = self._weigher.weigh(Analyses(offsets_of(map(len, by_sentence)), types))
-        best = [(-1.0, 0, 0, 0)] * len(forms)
+        # For each arc and kind of tag: its posterior, and the word, choice and token that have it.
+        rivals: list[dict[int, tuple[float, int, int, int]]] = [{} for _ in forms]
         posteriors = weighed.posteriors.tolist()
         for word, choices in enumerate(pairwise(weighed.firsts.tolist())):
-            for choice in range(*choices):
-                for token, i in enumerate(all_routes[word][weighed.analyses[choice]].arcs):
-                    if posteriors[choice] > best[i][0]:
-                        best[i] = posteriors[choice], word, choice, token
-        _, owners, *places = transposed(best, 4)
+            for choice in sorted(range(*choices), key=posteriors.__getitem__, reverse=True):
+                arcs = all_routes[word][weighed.analyses[choice]].arcs
+                kinds = weighed.tagging.kinds(types[word], choice)
+                for token, (i, kind) in enumerate(zip(arcs, kinds, strict=True)):
+                    known = rivals[i].get(kind, (LEAST_PROBABILITY, word, choice, token))
+                    rivals[i][kind] = known[0] + posteriors[choice], *known[1:]
+        kept = []
+        for i, own in enumerate(rivals):
+            if len(own) > 1 and (wanted := lattices.predictions[i].upos):
+                own = {k: v for k, v in own.items() if tags.decode(k)[0] == wanted} or own
+            first, *others = ranked = sorted(own.values(), reverse=True)
+            shares = [(each[0] / first[0]) ** weighed.sharpness for each in ranked]
+            kept.append((i, 0.0, *first[1:]))
+            for each, share in zip(others, shares[1:], strict=True):
+                if share > threshold * sum(shares):
+                    kept.append((i, math.log(share), *each[1:]))
+        rows, weights, owners, *places = transposed(kept, 5)
+        tagged = lattices.take(rows, np.searchsorted(rows, lattices.offsets).tolist())
+        tagged.weights = tagged.weights + weights
         chosen, tokens = np.array(places, np.intp)
-        shapes = list(map(fixed_tags, lattices.forms))
-        return weighed.tagging.describe([types[i] for i in owners], chosen, tokens, shapes)[0]
+        shapes = list(map(fixed_tags, tagged.forms))
+        found = weighed.tagging.describe([types[i] for i in owners], chosen, tokens, shapes)
+        tagged.predictions = found[0]
+        tagged.readings = [
+            own or given for own, given in zip(found[1], tagged.readings, strict=True)
+        ]
+        return tagged
 
-
-def _word_type(*routes: tuple[Sequence[tuple[str, Role]], float]) -> WordType:
-    """From each route's tokens and weight."""
-    analyses = [token_analysis(tokens) for tokens, _ in routes]
-    form, least = join_tokens(analyses[0].forms), math.log(LEAST_PROBABILITY)
-    return WordType(form, form, analyses, None, [max(weight, least) for _, weight in routes])
+    def _describe(self, *routes: tuple[Sequence[tuple[str, Role]], float]) -> WordType:
+        """From each route's tokens and weight."""
+        analyses = [token_analysis(tokens) for tokens, _ in routes]
+        written = join_tokens([form for form, _ in routes[0][0]])
+        weights = [max(weight, math.log(LEAST_PROBABILITY)) for _, weight in routes]
+        completed = self._builtin.complete(written, analyses)
+        return WordType(written, join_tokens(analyses[0].forms), completed, None, weights)
 
 
 def token_analysis(tokens: Sequence[tuple[str, Role]]) -> Analysis:

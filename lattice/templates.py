@@ -1,6 +1,7 @@
 """The CRF's feature templates. `-1.key` is an attribute of the previous word."""
 
 import zlib
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,18 +42,24 @@ _OUTSIDE = "score word_seen, score proclitic enclitic, best_tag times, all_tags 
 
 def template_table() -> NDArray[np.int32]:
     """The templates as the kernel takes them. Trigrams count alike wherever they stand."""
-    groups = (_TAGGING, _RAW_TEXT, _SPLITTING, _CONTEXT, _OUTSIDE)
-    named = [(each.strip(), each.split()) for group in groups for each in group.split(",")]
-    named += [("trigram", [name]) for name in TRIGRAMS]
+    groups = (_TAGGING, _RAW_TEXT, _SPLITTING, _CONTEXT, _OUTSIDE, *TRIGRAMS)
+    table = compile_templates(",".join(groups), COLUMNS, WORD_COLUMNS)
+    table[-len(TRIGRAMS) :, 0] = zlib.crc32(b"trigram") >> 1
+    return table
+
+
+def compile_templates(text: str, own: Sequence[str], of_words: Sequence[str]) -> NDArray[np.int32]:
+    """From templates between commas, and the names of a row's own columns and of a word's."""
     rows = []
-    for salt, names in named:
-        slots = [number for name in names for number in _slot(name)]
-        rows.append([zlib.crc32(salt.encode()) >> 1, *slots, *[UNUSED, 0] * (3 - len(names))])
+    for template in map(str.strip, text.split(",")):
+        slots: list[int] = []
+        for offset, _, field in (name.rpartition(".") for name in template.split()):
+            slots += (
+                (REACH + int(offset), of_words.index(field))
+                if offset
+                else (OWN_ROW, own.index(field))
+            )
+        rows.append(
+            [zlib.crc32(template.encode()) >> 1, *slots, *[UNUSED, 0] * (3 - len(slots) // 2)]
+        )
     return np.array(rows, np.int32)
-
-
-def _slot(name: str) -> tuple[int, int]:
-    offset, _, field = name.rpartition(".")
-    if offset:
-        return REACH + int(offset), WORD_COLUMNS.index(field)
-    return OWN_ROW, COLUMNS.index(field)

@@ -24,6 +24,7 @@ from shabaka.lattice.splitting import Habits
 from shabaka.lattice.tagging import token_analysis
 from shabaka.lattice.templates import template_table
 from shabaka.lattice.usage import Usage
+from shabaka.lattice.weighing import label_kernel
 from shabaka.lattice.weights import Weights
 from shabaka.lattice.word_types import Given
 from shabaka.parser_ext import crf
@@ -77,7 +78,7 @@ def train_segmenter(
                 fold.add(sentences[i], observed[i], [numbers[each] for each in gold[i]], given, i)
             folds[-1] += fold.examples
     encoder = fold.encoder
-    mean = Weights.zeros(labels, _common_features(folds, encoder))
+    mean = Weights.zeros(_common_features(folds, encoder), *labels.sizes)
     tagged = [Lattice.from_sentence(sentence) for sentence in sentences]
     with ThreadPoolExecutor(threads) as pool:
         fitted = pool.map(partial(_fit, folds, mean.keys, encoder), range(len(folds)))
@@ -86,8 +87,13 @@ def train_segmenter(
             for i, row in zip(run, found[: len(run)], strict=True):
                 own = labels.fitted(row, [fixed_tags(arc.form) for arc in tagged[i].arcs])
                 tagged[i] = tagged[i].with_predictions([labels.predictions[n] for n in own])
-    habits = Habits.learn(sentences, settings.run_on_share)
-    return Segmenter(lexicon, usage, mean.rounded(settings), habits, settings), tagged
+    return Segmenter(
+        lexicon,
+        usage,
+        labels,
+        mean.rounded(settings),
+        Habits.learn(sentences, settings.run_on_share),
+    ), tagged
 
 
 def _observe(sentence: Sentence) -> list[Observation | None]:
@@ -180,8 +186,8 @@ def _fit(
     held_out: int,
 ) -> tuple[Weights, list[list[int]]]:
     """Weights learned without one fold, unless there is no other, and its tokens' labels."""
-    settings, weights = encoder.settings, Weights.zeros(encoder.labels, keys)
-    kernel = weights.kernel(settings)
+    settings, weights = encoder.settings, Weights.zeros(keys, *encoder.labels.sizes)
+    kernel = label_kernel(encoder.labels, weights, settings)
     examples = [each for i, fold in enumerate(folds) if i != held_out for each in fold]
     examples = examples or list(folds[held_out])
     squares = np.full_like(weights.values, settings.first_square)

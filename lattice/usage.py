@@ -6,7 +6,7 @@ import math
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,6 +55,18 @@ class Usage:
         records = np.column_stack([frequencies, *clusters, affixes]).astype(np.uint8)
         keys, first = np.unique(np.array(list(map(checksum, kept)), np.uint32), return_index=True)
         return cls(keys, records[first])
+
+    def find(self, words: Sequence[str]) -> list[list[int]]:
+        """Each folded word's record with 2 added to every field, or ones if it has none."""
+        wanted = np.array(list(map(checksum, words)), np.uint32)
+        found = np.ones((len(words), USAGE_FIELDS), np.int32)
+        if len(self.keys):
+            rows = self.keys.searchsorted(wanted) % len(self.keys)
+            found += (self.keys[rows] == wanted)[:, None] * (
+                1 + self.records[rows].astype(np.int32)
+            )
+        records: list[list[int]] = found.tolist()
+        return records
 
     def to_section(self) -> Section:
         return Section(arrays={"keys": self.keys, "records": self.records})

@@ -18,6 +18,8 @@ from shabaka.lattice.labels import Label, LabelSet
 from shabaka.lattice.lattice import Prediction
 from shabaka.lattice.lexicon import Lexicon, clitic_key, encode
 from shabaka.lattice.settings import LEAST_PROBABILITY, SETTINGS, Settings
+from shabaka.lattice.templates import template_table
+from shabaka.lattice.weights import RoundedWeights, Weights
 from shabaka.lattice.word_types import Analyses, WordType
 from shabaka.parser_ext import crf
 from shabaka.treebank.batch import Ints, offsets_of
@@ -57,6 +59,17 @@ class Tagging(Protocol):
 
 class Weigher(Protocol):
     def weigh(self, analyses: Analyses) -> Weighed: ...
+
+
+def label_kernel(
+    labels: LabelSet, weights: Weights | RoundedWeights, settings: Settings
+) -> crf.Crf:
+    keys, values, steps, step = weights.arrays()
+    return crf.Crf(
+        crf.TokenTemplates(template_table()), keys, values, len(labels.parts), *labels.trie(),
+        *labels.transitions, settings.labels_kept, settings.label_beam, settings.analysis_beam,
+        steps, step,
+    )  # fmt: skip
 
 
 class LabelWeigher:

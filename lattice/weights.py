@@ -1,4 +1,4 @@
-"""The CRF's weights, and how they are stored."""
+"""A CRF's weights, and how they are stored."""
 
 from __future__ import annotations
 
@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from shabaka.lattice.labels import LabelSet
-from shabaka.lattice.settings import Settings
-from shabaka.lattice.templates import template_table
+from shabaka.lattice.settings import ReadingSettings, Settings
 from shabaka.parser_ext import crf
 from shabaka.storage.section import Section, require
+
+# As the kernels take them: keys, weights, and the keys' rows as multiples of a step.
+KernelArrays = tuple[NDArray[np.uint32], NDArray[np.float32], NDArray[np.int8] | None, float]
 
 _LARGEST_GAP = 255
 _CACHE_LINE = 64
@@ -19,47 +20,49 @@ _CACHE_LINE = 64
 
 @dataclass(frozen=True, slots=True)
 class Weights:
-    """A row of parts for each of the features in `keys`, then biases and transitions."""
+    """A row of `width` for each of the features in `keys`, and then the other weights."""
 
-    labels: LabelSet
     keys: NDArray[np.uint32]
     values: NDArray[np.float32]
+    width: int
 
     @classmethod
-    def zeros(cls, labels: LabelSet, keys: NDArray[np.uint32]) -> Weights:
-        return cls(labels, keys, np.zeros(_size(labels, keys), np.float32))
+    def zeros(cls, keys: NDArray[np.uint32], width: int, others: int) -> Weights:
+        return cls(keys, np.zeros(len(keys) * width + others, np.float32), width)
 
-    def kernel(self, settings: Settings) -> crf.Crf:
-        """A kernel that shares `values`."""
-        return _kernel(self.labels, self.keys, self.values, settings)
+    def arrays(self) -> KernelArrays:
+        """A kernel shares `values`."""
+        return self.keys, self.values, None, 0.0
 
-    def rounded(self, settings: Settings) -> RoundedWeights:
+    def rounded(self, settings: Settings | ReadingSettings) -> RoundedWeights:
         """The weights as they will be stored, less those that count least."""
-        width = len(self.labels.parts)
-        rows, rest = np.split(self.values, [len(self.keys) * width])
-        rows = rows.reshape(-1, width)
+        rows, rest = np.split(self.values, [len(self.keys) * self.width])
+        rows = rows.reshape(-1, self.width)
         is_used = _is_among_largest(np.abs(rows).max(1), settings.most_features)
         values = np.append(rows[is_used], rest)
         values *= _is_among_largest(np.abs(values), settings.most_weights)
         steps = np.rint(values / settings.weight_step).clip(-127, 127).astype(np.int8)
-        return RoundedWeights(self.labels, self.keys[is_used], steps, settings.weight_step)
+        return RoundedWeights(self.keys[is_used], steps, self.width, settings.weight_step)
 
 
 @dataclass(frozen=True, slots=True)
 class RoundedWeights:
     """`Weights` as multiples of `step`."""
 
-    labels: LabelSet
     keys: NDArray[np.uint32]
     steps: NDArray[np.int8]
+    width: int
     step: float
 
-    def kernel(self, settings: Settings) -> crf.Crf:
-        rows, rest = np.split(self.steps, [len(self.keys) * len(self.labels.parts)])
-        values = rest * np.float32(self.step)
-        return _kernel(self.labels, self.keys, values, settings, rows, self.step)
+    @property
+    def row_weights(self) -> int:
+        return len(self.keys) * self.width
 
-    def to_section(self) -> Section:
+    def arrays(self) -> KernelArrays:
+        rows, rest = np.split(self.steps, [self.row_weights])
+        return self.keys, rest * np.float32(self.step), rows, self.step
+
+    def to_section(self, **parts: Section) -> Section:
         """A byte for each weight that is not zero, and one for its distance from the last."""
         is_stored = self.steps != 0
         is_stored[::_LARGEST_GAP] = True
@@ -68,50 +71,21 @@ class RoundedWeights:
         return Section(
             {"step": self.step},
             {"keys": self.keys, "gaps": gaps, "steps": self.steps[places]},
-            {"labels": self.labels.to_section()},
+            parts,
         )
 
     @classmethod
-    def from_section(cls, section: Section) -> RoundedWeights:
-        labels = LabelSet.from_section(section.parts["labels"])
+    def from_section(cls, section: Section, width: int, others: int) -> RoundedWeights:
         keys, step = section.array("keys", np.uint32), section.meta["step"]
         gaps, stored = section.array("gaps", np.uint8), section.array("steps", np.int8)
-        size = _size(labels, keys)
+        size = len(keys) * width + others
         fits = len(gaps) == len(stored) and gaps.sum() < size
         require(fits and 0 < step < 1, "the arc weights are damaged")
-        # Aligned, so that one of PADT's rows is one read from memory.
+        # Aligned, so that a row of 64 is one read from memory.
         room = np.zeros(size + _CACHE_LINE, np.int8)
         steps = room[-room.__array_interface__["data"][0] % _CACHE_LINE :][:size]
         crf.scatter(gaps, stored, steps)
-        return cls(labels, keys, steps, step)
-
-
-def _size(labels: LabelSet, keys: NDArray[np.uint32]) -> int:
-    left, right = labels.transitions
-    return len(keys) * len(labels.parts) + len(labels.labels) + int(left.max() + right.max()) + 1
-
-
-def _kernel(
-    labels: LabelSet,
-    keys: NDArray[np.uint32],
-    values: NDArray[np.float32],
-    settings: Settings,
-    steps: NDArray[np.int8] | None = None,
-    step: float = 0,
-) -> crf.Crf:
-    return crf.Crf(
-        crf.TokenTemplates(template_table()),
-        keys,
-        values,
-        len(labels.parts),
-        *labels.trie(),
-        *labels.transitions,
-        settings.labels_kept,
-        settings.label_beam,
-        settings.analysis_beam,
-        steps,
-        step,
-    )
+        return cls(keys, steps, width, step)
 
 
 def _is_among_largest(sizes: NDArray[np.float32], most: int) -> NDArray[np.bool_]:

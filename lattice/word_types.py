@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
-from shabaka.lattice.analysis import Analysis, Analyzer
+from shabaka.lattice.analysis import Analysis, Analyzer, Reading
 from shabaka.lattice.builtin import LONGEST_STRANDED, BuiltinAnalyzer, split_stranded
+from shabaka.lattice.full_analyses import LexiconAnalyzer
 from shabaka.lattice.lexicon import Lexicon
+from shabaka.lattice.settings import SETTINGS
 from shabaka.treebank.arabic import trim
 from shabaka.treebank.batch import Columns, Words
 from shabaka.treebank.clitics import tile
@@ -43,6 +45,11 @@ class WordType:
     rows: Any = None  # as the model's weigher reads the word
     _segments: dict[int, tuple[Segment, ...]] = field(default_factory=dict)
 
+    @property
+    def likeliest(self) -> Reading:
+        """Out of context, if the analyses have readings."""
+        return max([each.readings[0] for each in self.analyses], key=attrgetter("score"))
+
     def segments(self, index: int, lexicon: Lexicon) -> tuple[Segment, ...]:
         """Those of one analysis. Most analyses are always pruned, and never asked."""
         if index not in self._segments:
@@ -60,13 +67,30 @@ class Analyses(Columns):
 class WordTypes:
     """An analyzer with its cache. Threads may share one."""
 
-    def __init__(self, analyzer: Analyzer, builtin: BuiltinAnalyzer, cached_words: int) -> None:
-        self._analyzer, self._builtin = analyzer, builtin
-        self._type = lru_cache(cached_words)(self._analyze)
+    def __init__(
+        self,
+        analyzer: Analyzer,
+        builtin: BuiltinAnalyzer | LexiconAnalyzer,
+        cached_words: int = SETTINGS.cached_words,
+    ) -> None:
+        self._analyzer, self._builtin, self._size = analyzer, builtin, cached_words
+        # Those met lately, and those met before. When the first fills up, the second goes.
+        self._generations: tuple[dict[str, WordType], dict[str, WordType]] = {}, {}
+
+    def of(self, words: Sequence[str]) -> list[WordType]:
+        """Out of context. The words are as they were written."""
+        if len(self._generations[0]) > self._size:
+            self._generations = {}, self._generations[0]
+        recent, older = self._generations
+        missing = {word for word in words if word not in recent}
+        recent.update({word: older[word] for word in missing if word in older})
+        if new := [word for word in missing if word not in older]:
+            recent.update(zip(new, map(self._type, new, self._analyses(new)), strict=True))
+        return list(map(recent.__getitem__, words))
 
     def analyze(self, words: Words, given: Sequence[Given | None] = ()) -> Analyses:
         """`given` has each sentence's own analyses, which take the place of the analyzer's."""
-        types = list(map(self._type, words.forms))
+        types = self.of(words.forms)
         ends = set(words.offsets)
         for i, each in enumerate(types):
             if each.stranded and _leans(words, i, is_last=i + 1 in ends):
@@ -74,16 +98,27 @@ class WordTypes:
         for first, sentence in zip(words.offsets, given, strict=False):
             for i, own in enumerate(sentence or (), first):
                 if own:
-                    types[i] = WordType(types[i].written, types[i].form, own)
+                    types[i] = self.given(types[i].written, own)
         return Analyses(words.offsets, types)
 
-    def _analyze(self, written: str) -> WordType:
+    def given(self, written: str, analyses: Sequence[Analysis]) -> WordType:
+        return WordType(written, clean(written), self._builtin.complete(written, analyses))
+
+    def _analyses(self, words: Sequence[str]) -> list[Sequence[Analysis]]:
+        if self._analyzer is self._builtin:
+            return self._builtin.analyze_all(words)
+        found = [
+            (form := clean(word)) != LONE_HA[0] and self._analyzer.analyze(form) for word in words
+        ]
+        return [
+            self._builtin.complete(word, own) if own else self._builtin.analyze_all([word])[0]
+            for word, own in zip(words, found, strict=True)
+        ]
+
+    def _type(self, written: str, analyses: Sequence[Analysis]) -> WordType:
         form = clean(written)
-        if form == LONE_HA[0]:
-            return WordType(written, form, [Analysis((LONE_HA,))])
         leaning = split_stranded(form) if len(form) <= LONGEST_STRANDED else None
-        analyses = self._analyzer.analyze(form) or self._builtin.analyze(form)
-        return WordType(written, form, analyses, leaning and WordType(written, form, [leaning]))
+        return WordType(written, form, analyses, leaning and self.given(written, [leaning]))
 
 
 def _segments(word: WordType, analysis: Analysis, lexicon: Lexicon) -> tuple[Segment, ...]:

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shabaka.grammar.pieces import Pieces
-from shabaka.lattice.lattice import Lattice, Lattices
+from shabaka.lattice.lattice import Lattice, Lattices, Prediction
 from shabaka.neural.encoder import Encoder, Encoding
 from shabaka.neural.examples import Classes, Tag
 from shabaka.neural.layers import BUCKETS, ROOT_BUCKET, Floats, read_linear
 from shabaka.neural.settings import DecodingSettings
 from shabaka.parser_ext import network
 from shabaka.storage.section import Section, require
-from shabaka.treebank.batch import Ints, offsets_of
+from shabaka.treebank.batch import Ints, Pairs, offsets_of
 
 _IMPOSSIBLE = -1e3
 _UD_ROOT = "root"
@@ -58,6 +60,9 @@ class Heads:
         parts, self._settings = section.parts, settings
         self.classes = Classes.from_section(parts["classes"])
         self.known_tags = frozenset(self.classes.tags)
+        kinds = [_word_class(*tag) for tag in self.classes.tags]
+        self._word_classes = {kind: number for number, kind in enumerate(kinds)}
+        self._tag_classes = np.array([self._word_classes[kind] for kind in kinds])
         self.spans = PairScorer(parts["spans"], has_root=False)
         self.arcs = {
             scheme: PairScorer(parts["arcs"].parts[scheme], has_root=True)
@@ -88,6 +93,27 @@ class Heads:
         """Each token's."""
         best = self.score_tags(encoding).argmax(1).tolist() if encoding.states else []
         return [self.classes.tags[i] for i in best]
+
+    def odds(
+        self,
+        encoding: Encoding,
+        tokens: NDArray[np.intp],
+        pairs: Sequence[tuple[Prediction, Prediction]],
+    ) -> Floats:
+        """For each of these tokens, the vote for one prediction's word class against another's."""
+        scores = self.score_tags(encoding)[tokens]
+        chances = np.exp(scores - scores.max(1, keepdims=True))
+        chances /= chances.sum(1, keepdims=True)
+        kinds = np.array(
+            [
+                [self._word_classes.get(_word_class(*own[:3:2]), -1) for own in pair]
+                for pair in pairs
+            ]
+        )
+        shares = (chances[:, None] * (kinds[..., None] == self._tag_classes)).sum(2)
+        logs = np.log(shares + self._settings.least_class_share)
+        votes: Floats = self._settings.class_vote * (logs[:, 0] - logs[:, 1]) * (kinds.min(1) >= 0)
+        return votes
 
     def votes(
         self,
@@ -199,3 +225,8 @@ def _fenceposts(lattices: Lattices, paths: Sequence[Sequence[int]], pieces: Sequ
     posts[ends[last > first], 1] = sources[first[last > first]]
     posts[ends[last > first] - 1, 2] = targets[last[last > first]]
     return posts
+
+
+@cache
+def _word_class(upos: str | None, feats: Pairs) -> tuple[str | None, ...]:
+    return upos, *[value for name, value in feats if name in ("Aspect", "Voice")]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import repeat
 
@@ -45,8 +45,15 @@ def _pieces(form: str, key: str) -> list[str]:
     ]
 
 
-def _tag_parts(role: str, tag: str | None, feats: Iterable[tuple[str, str]]) -> list[str]:
-    return [f"@{role}", f"/{tag}", *(f"{name}={value}" for name, value in feats)]
+def _tag_parts(role: str, own: Prediction) -> list[str]:
+    parts = [
+        f"@{role}",
+        f"/{own.upos or own.xpos}",
+        *(f"{name}={value}" for name, value in own.feats),
+    ]
+    # A hint ends in the case if the word's form shows it.
+    case = own.hint.rpartition("-")[2]
+    return parts + [f"!{case}"] * (("Case", case) in own.feats)
 
 
 class Vocabulary:
@@ -80,7 +87,7 @@ class Vocabulary:
                 else forms[piece] >= settings.least_piece_count
             )
         ]
-        tags = {(token.role, token.upos or token.xpos, token.feats) for token in tokens}
+        tags = {(t.role, Prediction(t.upos, t.xpos, t.feats, t.hint)) for t in tokens}
         parts = {part for each in tags for part in _tag_parts(*each)}
         return cls(
             sorted(pieces), np.array([*map(checksum, keys)], np.uint32), [*_ENDS, *sorted(parts)]
@@ -113,7 +120,7 @@ class Vocabulary:
         return array("I", [*rows, checksum(key)]).tobytes()
 
     def _find_tags(self, role: str, own: Prediction) -> bytes:
-        parts = _tag_parts(role, own.upos or own.xpos, own.feats)
+        parts = _tag_parts(role, own)
         rows = [self._tag_parts[part] for part in parts if part in self._tag_parts]
         return array("i", [*rows, *[0] * WIDTH][: WIDTH - TAGS.start]).tobytes()
 

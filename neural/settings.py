@@ -60,6 +60,9 @@ class DecodingSettings:
     widened_margin: float = 24.0
     # What the encoder's log probabilities count beside the grammar's.
     span_vote: float = 3.0
+    # And beside an arc's score, for its word class, which is never taken to be rarer than the next.
+    class_vote: float = 1.0
+    least_class_share: float = 0.01
     # Added to the score of a token's head in the converter's tree, if the schemes are the same.
     head_vote: float = 1.0
     # UD hangs function words below their objects, so there its children and grandparent vote too.

@@ -83,6 +83,11 @@ class Model:
             )
         return own[0] if source == "best" else source
 
+    def leaf_tags(self, hint: str) -> list[str] | None:
+        """Those that agree with the word class that a hint begins with, if the model says."""
+        allowed: list[str] | None = self.record.get("leaf_tags", {}).get(hint.partition("-")[0])
+        return allowed
+
     def lacking(self, stage: str) -> ModelError:
         """The error for a grammar or segmenter that is asked for and is not here."""
         if self.has_grammar:

@@ -130,7 +130,9 @@ class Parser(PickledAsRecipe):
 
     def _tag_arcs(self) -> Stages:
         own, steps = self.parts.segmenter, self.parts.normalization
-        return [segmenting.TagArcs(own.tagger, steps) if own and steps else None]
+        if not (own and steps):
+            return []
+        return [segmenting.TagArcs(own.tagger, steps, own.options.threshold or 0)]
 
     def _search(self) -> Stages:
         chart, request = self.parts.require_chart(), self.parts.request
@@ -139,17 +141,20 @@ class Parser(PickledAsRecipe):
         score, search = parsing.ScoreArcs(chart, request), parsing.Search(chart, request)
         if not (encoder and heads):
             return [fix_path, score, search, parsing.NoteFallbacks()]
-        encode = parsing.Encode(encoder)
+        encode, segmenter = parsing.Encode(encoder), self.parts.segmenter
+        has_lexicon = segmenter and segmenter.gives_full_analyses
+        retag = tagging.Inflect if has_lexicon else tagging.Retag
         # The best derivation is the grammar's alone.
         guided = None if request.viterbi else parsing.GuidedSearch(chart, request, heads)
         return [
             fix_path,
             score,
             encode,
+            parsing.JudgeClasses(heads) if has_lexicon and guided and heads.classes.tags else None,
             guided or search,
             parsing.ReadChosenPaths(Pipeline("lattices", score, encode, guided)),
             parsing.NoteFallbacks(),
-            tagging.Retag(heads) if heads.classes.tags else None,
+            retag(heads) if heads.classes.tags else None,
         ]
 
     def _from_paths(self) -> Stages:

@@ -1,5 +1,6 @@
-"""The CRF that weighs the analyses of words."""
+"""The CRFs that weigh the analyses of words."""
 
 # ruff: noqa: F403
 from shabaka.parser_ext.crf.features import *
 from shabaka.parser_ext.crf.model import *
+from shabaka.parser_ext.crf.readings import *

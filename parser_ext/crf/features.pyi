@@ -13,6 +13,8 @@ UNUSED: int
 class HashedBatch:
     """Rows of words and tokens. `priors` adds to every label's score, `evidence` to each part's."""
 
+    kinds: NDArray[np.uint8]
+
     def __init__(
         self,
         attributes: NDArray[np.uint32],  # (rows, width)

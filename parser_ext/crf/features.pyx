@@ -1,6 +1,7 @@
 """Sentences as hashed attributes, and the templates that make features of them."""
 
-from libc.stdint cimport int32_t, uint32_t, uint8_t
+cimport cython
+from libc.stdint cimport int32_t, uint32_t, uint64_t, uint8_t
 
 import numpy as np
 
@@ -85,3 +86,17 @@ cdef class TokenTemplates:
                 for row in range(batch.words[word] + 1, batch.words[word + 1]):
                     self.fill(batch, word, row, &keys[row, 0])
         return result
+
+
+@cython.final
+cdef class FeatureIndex:
+    def __cinit__(self, const uint32_t[::1] keys not None):
+        cdef Py_ssize_t i, size = 2, slot
+        while size < 2 * keys.shape[0]:
+            size *= 2
+        self.slots.resize(size)
+        for i in range(keys.shape[0]):
+            slot = keys[i] & (size - 1)
+            while self.slots[slot]:
+                slot = (slot + 1) & (size - 1)
+            self.slots[slot] = (<uint64_t>keys[i] << 32) | i

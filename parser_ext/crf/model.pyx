@@ -5,20 +5,16 @@ for each token of each of its analyses. A template joins up to three attributes 
 the words around it into a feature, which has a weight for each *part* that labels are made of.
 """
 
-from libc.math cimport INFINITY, expf, fabsf, log, sqrtf
-from libc.stdint cimport int32_t, int8_t, uint32_t, uint64_t, uint8_t
+from libc.math cimport INFINITY, expf, log
+from libc.stdint cimport int32_t, int8_t, uint32_t, uint8_t
 from libcpp.vector cimport vector
 
-from shabaka.parser_ext.crf.features cimport FIRST_TOKEN, HashedBatch, TokenTemplates, mix
+from shabaka.parser_ext.crf.features cimport *
 
 import numpy as np
 
 cpdef enum:
     MOST_PARTS = 256
-
-cdef extern from *:
-    void prefetch "__builtin_prefetch"(const void *) noexcept nogil
-
 
 cdef struct State:
     int label
@@ -53,7 +49,7 @@ cdef class Crf:
     cdef float[::1] weights
     cdef const int8_t[::1] steps
     cdef float step  # 0 unless the features' weights are `steps`
-    cdef vector[uint64_t] slots  # a key above the number of its feature; open addressing
+    cdef FeatureIndex index
     cdef int parts, labels, most_labels
     cdef Py_ssize_t biases, transitions
     cdef float label_beam, analysis_beam
@@ -75,7 +71,6 @@ cdef class Crf:
         const int8_t[::1] steps=None,
         float step=0,
     ):
-        cdef Py_ssize_t i, size = 2, slot
         self.labels = leaves.shape[0]
         self.biases = 0 if step else keys.shape[0] * parts
         self.transitions = self.biases + self.labels
@@ -98,14 +93,7 @@ cdef class Crf:
         self.nodes, self.leaves, self.groups = nodes, leaves, groups
         self.left, self.right, self.most_labels = left, right, most_labels
         self.label_beam, self.analysis_beam = label_beam, analysis_beam
-        while size < 2 * keys.shape[0]:
-            size *= 2
-        self.slots.resize(size)
-        for i in range(keys.shape[0]):
-            slot = keys[i] & (size - 1)
-            while self.slots[slot]:
-                slot = (slot + 1) & (size - 1)
-            self.slots[slot] = (<uint64_t>keys[i] << 32) | i
+        self.index = FeatureIndex(keys)
 
     def decode(self, HashedBatch batch not None):
         self.check(batch)
@@ -251,20 +239,13 @@ cdef class Crf:
     cdef int find_features(
         self, Trellis *trellis, Token *token, vector[uint32_t] &keys, float dropout, uint32_t seed
     ) except -1 nogil:
-        cdef uint32_t key, mask = self.slots.size() - 1, slot
-        cdef uint32_t dropped = <uint32_t>(dropout * 4294967295.0)
+        cdef uint32_t key
         cdef int feature, part
         for key in keys:
-            prefetch(&self.slots[key & mask])
+            self.index.fetch(key)
         token.feature_start = trellis.features.size()
         for key in keys:
-            if key == 0 or (dropped and mix(seed, key) < dropped):
-                continue
-            slot = key & mask
-            while self.slots[slot] and self.slots[slot] >> 32 != key:
-                slot = (slot + 1) & mask
-            if self.slots[slot]:
-                feature = <uint32_t>self.slots[slot]
+            if is_kept(key, dropout, seed) and (feature := self.index.find(key)) >= 0:
                 trellis.features.push_back(feature)
                 if self.step:
                     prefetch(&self.steps[<Py_ssize_t>feature * self.parts])
@@ -406,7 +387,7 @@ cdef class Crf:
                 error = (state.label == token.answer) - state.marginal
                 if token.answer >= 0:
                     error += local_weight * ((state.label == token.answer) - state.local / total)
-                is_wrong |= fabsf(error) > NEGLIGIBLE
+                is_wrong |= matters(error)
                 at = self.biases + state.label
                 step(weights + at, squares + at, error, rate)
                 by_part[0] += error
@@ -437,22 +418,12 @@ cdef class Crf:
                     error = state.label == token.answer and before == answer
                     error -= state.marginal * trellis.shares[share]
                     share += 1
-                    if fabsf(error) > NEGLIGIBLE:
+                    if matters(error):
                         for view in range(self.left.shape[1]):
                             at = self.transitions + self.right[state.label, view]
                             at += self.left[trellis.states[before].label, view]
                             step(&self.weights[at], squares + at, error, rate)
             answer = next_answer
-
-
-# An error this small is not worth a step.
-cdef float NEGLIGIBLE = 0.002
-
-
-cdef inline void step(float *weight, float *square, float error, float rate) noexcept nogil:
-    """AdaGrad (Duchi, Hazan and Singer 2011)."""
-    square[0] += error * error
-    weight[0] += rate * error / sqrtf(square[0])
 
 
 cdef inline int add_states_of(vector[int] &states, Token token) except -1 nogil:
@@ -476,32 +447,6 @@ cdef inline int first_largest(const float *values, int count) noexcept nogil:
         if values[i] == largest[0]:
             return i
     return 0
-
-
-ctypedef fused weight_t:
-    int8_t
-    float
-
-
-cdef inline void add_rows(
-    const weight_t *weights, float step, const int *features, int count, int parts, float *sums
-) noexcept nogil:
-    cdef const weight_t *rows[4]
-    cdef int i, part
-    for part in range(parts):
-        sums[part] = 0
-    # Four rows at a time spare most of the stores.
-    for i in range(0, count - 3, 4):
-        for part in range(4):
-            rows[part] = weights + <Py_ssize_t>features[i + part] * parts
-        for part in range(parts):
-            sums[part] += (rows[0][part] * step + rows[1][part] * step) + (
-                rows[2][part] * step + rows[3][part] * step
-            )
-    for i in range(count - count % 4, count):
-        rows[0] = weights + <Py_ssize_t>features[i] * parts
-        for part in range(parts):
-            sums[part] += rows[0][part] * step
 
 
 def scatter(const uint8_t[::1] gaps, const int8_t[::1] steps, int8_t[::1] weights):

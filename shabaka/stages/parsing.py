@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import ClassVar
+
+import numpy as np
 
 from shabaka.grammar.decoding import ChartParser, Found, Request
 from shabaka.lattice.lattice import Lattices
@@ -43,6 +46,33 @@ class Encode:
 
 
 @dataclass(frozen=True)
+class JudgeClasses:
+    """The encoder's tags weigh the arcs that have a read token in another word class."""
+
+    needs: ClassVar[str] = "chart_input read_paths encoding"
+    gives: ClassVar[str] = "chart_input"
+    heads: Heads
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        arcs = batch.chart_input.pieces.lattices
+        sizes = list(map(len, batch.read_paths))
+        read = np.fromiter(chain(*batch.read_paths), np.intp) + np.repeat(arcs.offsets[:-1], sizes)
+        # Nodes rise along a path, so an arc finds the token that starts where it does.
+        nodes = arcs.sources + np.repeat(arcs.offsets[:-1], arcs.sizes)
+        tokens = nodes[read].searchsorted(nodes).clip(0, len(read) - 1)
+        twins = read[tokens]
+        is_rival = (nodes == nodes[twins]) & (twins != np.arange(len(nodes)))
+        rivals = [
+            i for i in np.flatnonzero(is_rival).tolist() if arcs.forms[i] == arcs.forms[twins[i]]
+        ]
+        if rivals:
+            pairs = [(arcs.predictions[i], arcs.predictions[twins[i]]) for i in rivals]
+            batch.chart_input.scores[rivals] += self.heads.odds(
+                batch.encoding, tokens[rivals], pairs
+            )
+
+
+@dataclass(frozen=True)
 class Search:
     """The joint search, by the grammar alone."""
 
@@ -77,8 +107,8 @@ def _keep(batch: ParsingBatch, parses: list[Found]) -> None:
 
 @dataclass(frozen=True)
 class ReadChosenPaths:
-    """The encoder's states hold for one path. A sentence whose search left it goes through
-    `stages` with only its chosen path, and takes the states and any trees that they give."""
+    """The encoder's states hold for the tokens of one path. A sentence whose search chose others
+    goes through `stages` with only its chosen path, and takes the states and trees they give."""
 
     needs: ClassVar[str] = "chart_input read_paths encoding parses paths"
     gives: ClassVar[str] = "encoding parses"
@@ -86,7 +116,12 @@ class ReadChosenPaths:
 
     def __call__(self, batch: ParsingBatch) -> None:
         read = batch.chart_input.pieces.joined(batch.read_paths)
-        left = [i for i, parse in enumerate(batch.parses) if list(parse.path) != read[i]]
+        forms, chosen = batch.lattices.forms, batch.paths
+        left = [
+            i
+            for i, (path, first) in enumerate(zip(read, batch.lattices.offsets, strict=False))
+            if [forms[first + arc] for arc in path] != chosen.forms[chosen.rows(i)]
+        ]
         if not left:
             return
         own = ParsingBatch([batch.headers[i] for i in left], batch.words.select(left))

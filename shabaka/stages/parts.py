@@ -54,7 +54,7 @@ class Parts:
         self.request = options.request or Request()
         self.treebank_spelling = self.scheme == "ud" or options.spelling == "treebank"
         if model.has_grammar or not options.dependencies or self.request.trees > 1:
-            self.chart = ChartParser(model.grammar, options.settings)
+            self.chart = ChartParser(model.grammar, options.settings, model.leaf_tags)
         if options.encoder and ENCODER in model.packed:
             model.unpack(ENCODER, self._open_encoder)
         if LEMMATIZER in model.packed:

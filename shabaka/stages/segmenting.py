@@ -81,23 +81,26 @@ class MergePaths:
 
 @dataclass(frozen=True)
 class TagArcs:
-    """Spells given arcs as the model's treebank was spelled, and predicts their tags."""
+    """Spells given arcs as the model's treebank was spelled, and predicts their tags.
+
+    A token whose word class is in doubt gets an arc for each, unless its file gives its UPOS.
+    """
 
     needs: ClassVar[str] = "lattices"
     gives: ClassVar[str] = "lattices"
     tagger: Tagger
     normalization: Normalization
+    threshold: float
 
     def __call__(self, batch: ParsingBatch) -> None:
         lattices = batch.lattices
         if self.normalization.treebank_steps:
             lattices.forms = list(map(self.normalization.treebank_form, lattices.forms))
-        predictions = self.tagger.tag(lattices)
-        for start, end in lattices.ranges():
-            # What `shabaka lattice` wrote was predicted with the pruned arcs in view.
-            if all(own.hint for own in lattices.predictions[start:end]):
-                predictions[start:end] = lattices.predictions[start:end]
-        lattices.predictions = predictions
+        # What `shabaka lattice` wrote was predicted with the pruned arcs in view.
+        hints = [own.hint for own in lattices.predictions]
+        untagged = [i for i, (a, b) in enumerate(lattices.ranges()) if not all(hints[a:b])]
+        tagged = self.tagger.tag(lattices.select(untagged), self.threshold)
+        batch.lattices = lattices.replaced(untagged, tagged)
 
 
 class FixPath:

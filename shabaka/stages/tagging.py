@@ -1,7 +1,10 @@
 """The stages that give tokens their tags, features and lemmas.
 
-A token's UPOS and features are the first that there are of:
-1. its file's (`KeepTokens`, or `ReadGivenArcs` for a lattice's arc that has the predicted tag);
+With a lexicon, all are those of the analysis on a token's arc, and the encoder only picks among
+the endings that its form allows (`Inflect`). What a token's file gives stays (`KeepTokens`).
+
+Without one, a token's UPOS and features are the first that there are of:
+1. its file's;
 2. those that its shape fixes, as a number's does, or the encoder's (`Retag`);
 3. the segmenter's, which its arc carries;
 4. those that its leaf in the tree implies (`CompleteTags`).
@@ -10,17 +13,21 @@ A token's UPOS and features are the first that there are of:
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shabaka.grammar.conversion.shapes import read_leaf
 from shabaka.lattice.analysis import Analyzer, Reading
+from shabaka.lattice.full_analyses import ENDINGS
 from shabaka.lattice.lattice import Lattice, Lattices, Prediction
 from shabaka.lattice.lemmas import Lemmatizer
 from shabaka.lattice.merging import described
 from shabaka.lattice.normalization import Normalization
 from shabaka.model import Scheme
+from shabaka.morphology import tags
 from shabaka.neural.examples import Tag
 from shabaka.neural.heads import Heads
 from shabaka.stages.stage import ParsingBatch
@@ -43,11 +50,53 @@ class ShowGivenTags:
     heads: Heads
 
     def __call__(self, batch: ParsingBatch) -> None:
-        tags = zip(batch.tokens.upos, map(tuple, map(sorted, batch.tokens.feats)), strict=True)
+        arcs, tokens = batch.lattices, batch.tokens
+        rows = (np.repeat(tokens.offsets[:-1], arcs.sizes) + arcs.sources).tolist()
+        given = [(tokens.upos[row], tuple(sorted(tokens.feats[row]))) for row in rows]
         batch.lattices.predictions = [
             Prediction(tag[0], own.xpos, tag[1], own.hint) if tag in self.heads.known_tags else own
-            for own, tag in zip(batch.lattices.predictions, tags, strict=True)
+            for own, tag in zip(arcs.predictions, given, strict=True)
         ]
+
+
+@dataclass(frozen=True)
+class Inflect:
+    """Case, state and mood, which the whole sentence tells better than a word's neighbours do."""
+
+    needs: ClassVar[str] = "paths encoding"
+    gives: ClassVar[str] = "paths"
+    heads: Heads
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        paths, classes = batch.paths, self._classes
+        if not paths.forms:
+            return
+        codes = np.array(
+            [own.codes[0] if own and own.codes else 0 for own in paths.readings], np.uint64
+        )
+        allowed = ((classes & ~codes[:, None]) == 0) & (_valued(classes) == _valued(codes)[:, None])
+        best = np.where(allowed, self.heads.score_tags(batch.encoding), -np.inf).argmax(1)
+        paths.predictions = paths.predictions.copy()
+        for i in np.flatnonzero(allowed.sum(1) > 1).tolist():
+            paths.predictions[i] = _inflected(
+                paths.predictions[i], self.heads.classes.tags[best[i]][1]
+            )
+
+    @cached_property
+    def _classes(self) -> NDArray[np.uint64]:
+        known = self.heads.classes.tags
+        return np.array([tags.from_features(upos, dict(own)) for upos, own in known], np.uint64)
+
+
+def _valued(codes: NDArray[np.uint64]) -> NDArray[np.uint8]:
+    """A bit for each of the endings that has a value."""
+    masks = np.array([tags.MASKS[name] for name in ENDINGS], np.uint64)
+    return np.packbits((codes[:, None] & masks) != 0, axis=1)[:, 0]
+
+
+@lru_cache(4096)
+def _inflected(own: Prediction, endings: Pairs) -> Prediction:
+    return own._replace(feats=tuple(sorted((dict(own.feats) | dict(endings)).items())))
 
 
 @dataclass(frozen=True)
@@ -148,6 +197,9 @@ class KeepTokens:
             written = batch.words.forms[batch.words.rows(sentence)]
             for word, start, end in tokens.by_word(sentence):
                 self._read(batch, written[word], start, end)
+        for i, reading in enumerate(batch.paths.readings):
+            if reading:
+                _add_reading(tokens, i, reading)
 
     def _read(self, batch: ParsingBatch, word: str, start: int, end: int) -> None:
         """Add the best reading of these tokens, by preference one with their predicted tag."""
@@ -158,10 +210,14 @@ class KeepTokens:
                 i = start + base
                 upos = (batch.paths.predictions[i].upos,)
                 best: Reading = max(readings, key=lambda each: each.tags[base : base + 1] == upos)
-                tokens.lemmas[i] = tokens.lemmas[i] or best.lemma
-                tokens.misc[i] = (*(dict(best.misc) | dict(tokens.misc[i])).items(),)
-                tokens.analyses[i] = tokens.analyses[i] or best.feats
+                _add_reading(tokens, i, best)
                 return
+
+
+def _add_reading(tokens: Tokens, row: int, reading: Reading) -> None:
+    tokens.lemmas[row] = tokens.lemmas[row] or reading.lemma
+    tokens.misc[row] = (*(dict(reading.misc) | dict(tokens.misc[row])).items(),)
+    tokens.analyses[row] = tokens.analyses[row] or reading.feats
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,7 @@ def annotate(
         segmenter, held_out = trained
         train_views.predicted.extend(with_tags(train_views.gold, held_out))
         if dev and dev_views.gold:
-            tags = segmenter.tagger.tag(token_lattices(dev.sentences))
+            tags = segmenter.tagger.tag(token_lattices(dev.sentences)).predictions
             dev_views.predicted.extend(with_tags(dev_views.gold, tags))
         both = train_views.predicted + dev_views.predicted
         if train.kind == "brackets":

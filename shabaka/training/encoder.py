@@ -7,12 +7,13 @@ import numpy as np
 import regex
 
 from shabaka.grammar.corpus import Corpus
+from shabaka.lattice.full_analyses import ENDINGS
 from shabaka.lattice.pruning import prune
 from shabaka.lattice.segmenter import Segmenter
 from shabaka.lattice.settings import LatticeOptions
 from shabaka.lattice.vectors import learn_vectors, number_words
 from shabaka.model import ENCODER
-from shabaka.neural.examples import Attachments, Example, Vectors
+from shabaka.neural.examples import Attachments, Example, Tag, Vectors
 from shabaka.neural.settings import EncoderSettings, VectorSettings
 from shabaka.storage.checkpoint import digest
 from shabaka.storage.section import Section, pack_strings
@@ -81,8 +82,15 @@ def _examples(sentences: TrainingSentences, corpus: Corpus) -> list[Example]:
             is_converted = scheme == "catib" and kind == "ud"
             example.attachments[scheme] = Attachments(heads, relations, is_converted)
             if scheme == "ud" and all(token.upos for token in tokens):
-                example.tags = [(t.upos or "", tuple(sorted(t.feats.items()))) for t in tokens]
+                example.tags = [_tag(token, bool(sentences.right)) for token in tokens]
     return examples
+
+
+def _tag(token: Token, has_analysis: bool) -> Tag:
+    """Of a lexicon's analysis, the encoder learns only the word class and the endings."""
+    kept = (*ENDINGS, "Aspect", "Voice")
+    feats = (pair for pair in token.feats.items() if pair[0] in kept or not has_analysis)
+    return token.upos or "", tuple(sorted(feats))
 
 
 def token_vectors(lines: Iterable[str], segmenter: Segmenter, settings: VectorSettings) -> Section:

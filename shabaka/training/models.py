@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from shabaka.lattice.lemmas import Lemmatizer
 from shabaka.model import ENCODER, LEMMATIZER, Model
-from shabaka.training import encoder, grammar, parsers, segmenter
+from shabaka.training import analyses, encoder, grammar, parsers, segmenter
 from shabaka.training.options import DependencyOptions, GrammarOptions, ModelOptions
 from shabaka.training.record import dev_scores, fingerprints, new_record, source_names
 from shabaka.training.run import Run
@@ -17,8 +17,9 @@ from shabaka.treebank.schemes import unknown_labels
 def train(options: ModelOptions) -> Model:
     """Train every stage for raw Arabic, from PATB brackets, CATiB or UD, and save the model.
 
-    The first kind of treebank trains the segmenter, the lemmatizer and, if it is UD, the UD
-    parsers. All, as CATiB, train the grammar and the CATiB parsers. The encoder learns both.
+    All treebanks train the segmenter and, as CATiB, the grammar and the CATiB parsers. The first
+    kind, if it is UD, trains the UD parsers. The encoder learns both schemes. Without the lexicon,
+    only the first kind trains the segmenter, and a lemmatizer.
 
     The keywords are the options of `shabaka train all`. A stopped run resumes when it is repeated.
     """
@@ -32,12 +33,17 @@ def train(options: ModelOptions) -> Model:
         sentences = TrainingSentences(treebanks, preparation)
         dev_sentences = TrainingSentences([dev], preparation) if dev else None
 
-        analyses = segmenter.read_analyses(first.sentences, normalization, options)
-        text = segmenter.read_unlabelled(options)
-        trained, held_out_tags = segmenter.train(run, first.sentences, analyses, text)
+        text, lemmatizer = segmenter.read_unlabelled(options), None
+        if options.lexicon and not options.analyses:
+            trained, repaired, right, predicted = analyses.train(run, treebanks, text)
+            sentences = TrainingSentences(repaired, preparation, right)
+            sentences.take_tags(predicted)
+        else:
+            given = segmenter.read_analyses(first.sentences, normalization, options)
+            trained, held_out_tags = segmenter.train(run, first.sentences, given, text)
+            lemmatizer = Lemmatizer.learn(each.tokens for each in first.sentences)
+            sentences.tag(trained, held_out_tags)
         normalization = replace(normalization, lexicon=trained.lexicon)
-        lemmatizer = Lemmatizer.learn(each.tokens for each in first.sentences)
-        sentences.tag(trained, held_out_tags)
         if dev_sentences:
             dev_sentences.tag(trained)
 
@@ -53,6 +59,8 @@ def train(options: ModelOptions) -> Model:
             "segmenter": source_names(options),
             "fingerprints": fingerprints(s for each in treebanks for s in each.sentences),
         }
+        if sentences.right:
+            record["leaf_tags"] = sentences.leaf_tags()
         if has_encoder:
             record[ENCODER] = {"schemes": list(sentences.gold), **packed[ENCODER].meta["settings"]}
         model = Model(product, trained, normalization, True, record, packed)

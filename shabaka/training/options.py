@@ -124,8 +124,14 @@ class ModelOptions(GrammarOptions):
     )
     unlabelled: Files = option(
         (),
-        "Any raw Arabic, from which word clusters, affixes and vectors are learned.",
+        "Any raw Arabic, from which word clusters, affixes and vectors are learned. The "
+        "segmenter also learns from its sentences that have their vowels.",
         multiple=True,
+    )
+    lexicon: bool = option(
+        True,
+        "Give tokens the built-in lexicon's analyses. Off, and with --analyses, words are split "
+        "by rule and tagged as the treebank tags them.",
     )
     normalization: Mapping[str, bool] | None = same_as(AnalyzerOptions, "normalization")
     encoder: bool | None = option(

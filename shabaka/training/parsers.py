@@ -40,6 +40,9 @@ def train_guided(
     for scheme, gold in sentences.gold.items():
         predicted = with_tags(gold, sentences.lattices.predictions)
         fill_lemmas(predicted, lemmatizer, gold[:known])
+        tokens = (token for each in predicted for token in each.tokens)
+        for token, reading in zip(tokens, sentences.lattices.readings, strict=False):
+            token.lemma = reading.lemma if reading else token.lemma
         own = guides[: len(gold)]
         seen = [
             parser_view(s.tokens, guide, scheme) for s, guide in zip(predicted, own, strict=True)

@@ -1,0 +1,297 @@
+"""Weighing a lexicon's readings in context: what the CRF sees of them, and what it chooses."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Sequence
+from functools import cache
+from itertools import chain
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shabaka.lattice.analysis import Reading
+from shabaka.lattice.features import outline
+from shabaka.lattice.full_analyses import CASE, CUES, ENDINGS, UPOS, cues, prediction
+from shabaka.lattice.lattice import Prediction
+from shabaka.lattice.settings import ReadingSettings
+from shabaka.lattice.templates import compile_templates
+from shabaka.lattice.usage import Usage
+from shabaka.lattice.weighing import Weighed
+from shabaka.lattice.weights import RoundedWeights, Weights
+from shabaka.lattice.word_types import Analyses, WordType
+from shabaka.morphology import tags
+from shabaka.parser_ext import crf
+from shabaka.treebank.batch import transposed
+from shabaka.treebank.forms import FixedTags, fold, is_plain
+
+# A word as those around it see it. Its likeliest reading out of context tells its classes.
+_WORD = "key start end coarse fine opening closing lemma inflection classes cues earlier later"
+_CUES = _WORD.split().index("cues")
+# A way to split it, and the host that this leaves. Only a guessed host shows its letters.
+_SPLIT = (
+    "typed clitics proclitics enclitics host host_coarse host_fine frequency nominal inflected "
+    "start2 end1 end2 end3 shape source gap host_classes"
+)
+_READING = (
+    "base . first . last . before own_lemma tag class clitic_tags own_source own_gap cost word"
+)
+_WIDTH = len(_SPLIT.split())
+
+_SPLIT_TEMPLATES = """
+    source, typed clitics, host, clitics, proclitics enclitics source, gap source, host_classes,
+    host_coarse, host_fine, frequency source, nominal source, inflected source,
+    start2 source, end1 source, end2 source, end3, shape source, shape proclitics,
+    proclitics -1.key, proclitics -2.key, enclitics 1.key, enclitics 2.key,
+    proclitics -1.end, enclitics 1.start, proclitics -1.fine, enclitics 1.fine,
+    proclitics -1.lemma, enclitics 1.inflection, proclitics -1.inflection, proclitics -2.inflection,
+    enclitics 1.opening 2.opening, proclitics -1.closing -2.closing,
+    proclitics -1.closing 1.opening, host_classes -1.closing, host_classes 1.opening,
+    host_classes -1.classes 1.classes, host_coarse -1.coarse, host_coarse 1.coarse,
+    typed -1.key, typed 1.key, typed -1.closing, typed 1.opening, end2 -1.end, end2 1.end,
+    0.earlier, 0.later, host_classes 0.earlier 0.later, 0.earlier 1.cues 2.cues
+"""
+# These are joined with the whole tag, its endings included.
+_INFLECTED_TEMPLATES = "before, clitic_tags"
+_READING_TEMPLATES = """
+    own_lemma class, own_lemma tag, word own_lemma tag, word clitic_tags class,
+    own_source class own_gap, own_source cost, own_source clitic_tags,
+    own_lemma -1.lemma, own_lemma 1.lemma, own_lemma class -1.closing, own_lemma class 1.opening,
+    clitic_tags -1.closing, clitic_tags 1.opening, tag -1.key, tag -1.inflection, tag 1.inflection,
+    tag 0.earlier 0.later, tag 0.earlier 1.cues
+"""
+
+
+def _bits(names: str) -> int:
+    return sum(tags.MASKS[name] for name in names.split())
+
+
+_AGREEMENT = "UPOS Gender Number Person Definite"
+_VERBAL = "UPOS Aspect Voice Mood Person"
+# Each is a transition: what it sees of the base and the last token of one word, and of the base,
+# the first token and the proclitics of the next.
+_VIEWS = [
+    ("", "UPOS", "UPOS", "UPOS", False),
+    ("", "UPOS Case Definite", "UPOS Case Definite Mood", "", True),
+    (f"{_AGREEMENT} Rationality", "UPOS", _AGREEMENT, "", True),
+    ("UPOS Case", "", "UPOS Case", "", True),
+    (_VERBAL, "", f"{_VERBAL} Case", "", True),
+]
+_INHERENT = ~tags.ENDINGS | tags.encode("Mood=Imp")
+# What the chart chooses among.
+_CLASS = _bits("UPOS Aspect Voice") | tags.encode("Mood=Imp")
+_LOW = 0xFFFFFFFF
+
+
+def templates() -> tuple[crf.TokenTemplates, crf.TokenTemplates]:
+    """Those of splits, and those of readings."""
+    pairs = (_SPLIT_TEMPLATES, _SPLIT), (f"{_INFLECTED_TEMPLATES},{_READING_TEMPLATES}", _READING)
+    splits, readings = (compile_templates(text, own.split(), _WORD.split()) for text, own in pairs)
+    return crf.TokenTemplates(splits), crf.TokenTemplates(readings)
+
+
+def reading_kernel(weights: Weights | RoundedWeights, settings: ReadingSettings) -> crf.ReadingCrf:
+    views = [[*map(_bits, view[:4]), _LOW * view[4]] for view in _VIEWS]
+    endings = [tags.MASKS[name] for name in ENDINGS]
+    splits, readings = templates()
+    return crf.ReadingCrf(
+        splits, readings, _INFLECTED_TEMPLATES.count(",") + 1,
+        np.array(views, np.uint64), np.array(endings, np.uint64),
+        settings.states_kept, settings.state_beam, *weights.arrays(),
+    )  # fmt: skip
+
+
+class Rows(NamedTuple):
+    """A word as the CRF reads it. A choice is a run of readings of one split and one class."""
+
+    attributes: bytes
+    kinds: bytes
+    priors: bytes
+    starts: bytes  # 1 in the first row of each choice
+    analyses: list[int]  # by choice
+    readings: list[Reading | None]  # by row
+    described: dict[tuple[int, int, int], tuple[Prediction, Reading]]  # by row, token and tag
+
+
+class ReadingWeigher:
+    """Threads may share one."""
+
+    def __init__(self, crf_kernel: crf.ReadingCrf, usage: Usage, settings: ReadingSettings) -> None:
+        self._kernel, self._usage, self._settings = crf_kernel, usage, settings
+
+    def weigh(self, analyses: Analyses, answers: NDArray[np.uint64] | None = None) -> Weighed:
+        """With `answers` for the words' rows, only those have any probability."""
+        words = describe(analyses.types, self._usage, self._settings)
+        by_row, codes = self._kernel.decode(hashed_batch(words, analyses.offsets), answers)
+        starts = np.flatnonzero(np.frombuffer(b"".join([each.starts for each in words]), np.uint8))
+        word_rows = np.cumsum([0, *[len(each.kinds) for each in words]])
+        firsts = starts.searchsorted(word_rows)
+        posteriors, best = by_row[starts], starts
+        if words:
+            posteriors = np.add.reduceat(by_row, starts)
+            largest = np.repeat(
+                np.maximum.reduceat(by_row, starts), np.diff(starts, append=len(by_row))
+            )
+            is_best = starts[0] + np.flatnonzero(by_row[starts[0] :] == largest)
+            best = is_best[is_best.searchsorted(starts)]
+        own = list(chain.from_iterable([each.analyses for each in words]))
+        rows = (best - np.repeat(word_rows[:-1], np.diff(firsts))).tolist()
+        chosen = _Choices(own, rows, codes[best].tolist())
+        return Weighed(firsts, own, posteriors, self._settings.sharpness, chosen)
+
+
+class _Choices(NamedTuple):
+    """For each, its analysis, the row of its best reading, and the best tag of that one's base."""
+
+    analyses: list[int]
+    rows: list[int]
+    codes: list[int]
+
+    def kinds(self, word: WordType, choice: int) -> Sequence[int]:
+        return _kinds(
+            word.rows.readings[self.rows[choice]], word.analyses[self.analyses[choice]].base
+        )
+
+    def describe(
+        self,
+        words: Sequence[WordType],
+        choices: NDArray[np.intp],
+        tokens: NDArray[np.intp],
+        shapes: Sequence[FixedTags | None],
+    ) -> tuple[list[Prediction], list[Reading | None]]:
+        rows, codes, found = self.rows, self.codes, []
+        for word, choice, token in zip(words, choices.tolist(), tokens.tolist(), strict=True):
+            key, known = (rows[choice], token, codes[choice]), word.rows.described
+            if key not in known:
+                base = word.analyses[self.analyses[choice]].base
+                known[key] = _token(word.rows.readings[key[0]], token, base, key[2])
+            found.append(known[key])
+        predictions, readings = transposed(found, 2)
+        return predictions, readings
+
+
+def _kinds(reading: Reading, base: int) -> tuple[int, ...]:
+    codes = reading.codes
+    return *codes[:base], codes[base] & _CLASS, *codes[base + 1 :]
+
+
+def _token(word: Reading, token: int, base: int, code: int) -> tuple[Prediction, Reading]:
+    """A token's own reading has the one tag, with all the endings that its form allows."""
+    allowed, lemma = word.codes[token], word.lemmas[token]
+    feats, misc = (word.feats, word.misc) if token == base else ((), ())
+    own = Reading((word.tags[token],), lemma, feats, misc, word.score, (allowed,), (lemma,))
+    return prediction(code if token == base else allowed, (allowed & CASE).bit_count() == 1), own
+
+
+def hashed_batch(words: Sequence[Rows], offsets: list[int]) -> crf.HashedBatch:
+    attributes, kinds, priors = map(b"".join, transposed([each[:3] for each in words], 3))
+    table = np.frombuffer(bytearray(attributes), np.uint32).reshape(-1, _WIDTH)
+    row_kinds = np.frombuffer(kinds, np.uint8)
+    _spread_cues(table, np.flatnonzero(row_kinds == crf.WORD), offsets)
+    return crf.HashedBatch(table, row_kinds, np.frombuffer(priors, np.float32), offsets=offsets)
+
+
+def _spread_cues(table: NDArray[np.uint32], rows: NDArray[np.intp], offsets: list[int]) -> None:
+    """Tell each word the cues before and after it in its sentence, which may be far away."""
+    bits = 1 << np.arange(CUES)
+    counts = np.zeros((len(rows) + 1, CUES), np.int32)
+    np.cumsum(table[rows, _CUES, None] & bits > 0, 0, out=counts[1:])
+    first, end = (counts[np.repeat(each, np.diff(offsets))] for each in (offsets[:-1], offsets[1:]))
+    table[rows, _CUES + 1] = (counts[:-1] > first) @ bits + 1
+    table[rows, _CUES + 2] = (end > counts[1:]) @ bits + 1
+
+
+def describe(words: Sequence[WordType], usage: Usage, settings: ReadingSettings) -> list[Rows]:
+    """Each word's rows, which it keeps."""
+    new = list({word: None for word in words if word.rows is None})
+    texts = [[word.form, *[each.forms[each.base] for each in word.analyses]] for word in new]
+    keys = [[fold(text) if is_plain(text) else outline(text) for text in own] for own in texts]
+    records = iter(usage.find(list(chain(*keys))))
+    for word, own in zip(new, keys, strict=True):
+        word.rows = _rows(word, own, [next(records) for _ in own], settings)
+    return [word.rows for word in words]
+
+
+def _hash(text: str) -> int:
+    return crc32(text.encode(errors="replace")) | 1
+
+
+@cache
+def _hash_tags(*codes: int) -> int:
+    return _hash(str(codes))
+
+
+@cache
+def _tag_columns(codes: tuple[int, ...], base: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """A reading's columns up to its proclitics, and those from its tag to its clitics'."""
+    own, first, last = codes[base], codes[0] * (base > 0), codes[-1] * (base + 1 < len(codes))
+    halves = [half for code in (own, first, last) for half in (code & _LOW, code >> 32)]
+    clitics = _hash_tags(*codes[:base], 0, *[code & (UPOS | CASE) for code in codes[base + 1 :]])
+    return (
+        (*halves, _hash_tags(*[code & UPOS for code in codes[:base]])),
+        (_hash_tags(own & _INHERENT), _hash_tags(own & _CLASS), clitics),
+    )
+
+
+def _rows(
+    word: WordType, keys: list[str], records: list[list[int]], settings: ReadingSettings
+) -> Rows:
+    key, typed = _hash(keys[0]), _hash(word.form if is_plain(word.form) else keys[0])
+    best = max(word.analyses, key=lambda each: each.readings[0].score)
+    likeliest, classes = best.readings[0], 0
+    columns, priors, kinds, starts = [0] * _WIDTH, [0.0], [crf.WORD], [0]
+    analyses: list[int] = []
+    readings: list[Reading | None] = [None]
+    for index, (forms, base, own) in enumerate(word.analyses):
+        host, record, source = keys[index + 1], records[index + 1], own[0].source + 1
+        choices: dict[tuple[int, ...], list[Reading]] = {}
+        own_classes = 0
+        for reading in own:
+            choices.setdefault(_kinds(reading, base), []).append(reading)
+            if reading.score > likeliest.score - settings.usual_beam:
+                own_classes |= reading.codes[base] & _CLASS
+        classes |= own_classes
+        bare = host.removeprefix("ال")
+        before, after = _hash(" ".join(forms[:base])), _hash(" ".join(forms[base + 1 :]))
+        columns += (
+            typed, _hash(f"{before} {after} {forms[base][:1]}"), before, after, _hash(host),
+            record[1], record[2], record[0], record[3], record[4],
+            _hash(host[:2]), _hash(host[-1:]), _hash(host[-2:]), _hash(bare[-3:]),
+            min(len(bare), 9) + 16 * (bare is not host), source,
+            int(likeliest.score - own[0].score) // 2 + 1, _hash_tags(own_classes),
+        )  # fmt: skip
+        priors.append(0.0)
+        kinds.append(crf.FIRST_TOKEN)
+        starts.append(0)
+        readings.append(None)
+        weight = word.weights[index] if word.weights else 0.0
+        for choice in choices.values():
+            analyses.append(index)
+            for reading in choice:
+                clitics, inherent = _tag_columns(reading.codes, base)
+                gap = likeliest.score - reading.score
+                lemma = _hash(reading.lemmas[base]) if is_plain(host) else key
+                columns += (
+                    *clitics, lemma, *inherent, reading.source + 1,
+                    int(gap) + 1, int(abs(reading.score)) // 2 + 1, typed, 0, 0, 0,
+                )  # fmt: skip
+                priors.append(weight - settings.cost_scale * gap)
+                kinds.append(crf.LATER_TOKEN)
+                starts.append(reading is choice[0])
+                readings.append(reading)
+    codes, base = likeliest.codes, best.base
+    own_tag, state = codes[base], tags.MASKS["Definite"]
+    columns[: _CUES + 1] = (
+        key, _hash(keys[0][:2]), _hash(keys[0][-2:]), records[0][1], records[0][2],
+        _hash_tags(codes[0] & UPOS, own_tag & (_CLASS | state)),
+        _hash_tags(codes[-1] & UPOS, own_tag & (_CLASS | state)),
+        _hash(likeliest.lemmas[base]) if is_plain(keys[0]) else key,
+        _hash_tags(own_tag & (_INHERENT | state), base > 0), _hash_tags(classes),
+        cues(codes, word.form) | 1 << CUES,
+    )  # fmt: skip
+    return Rows(
+        array("I", columns).tobytes(), bytes(kinds), array("f", priors).tobytes(), bytes(starts),
+        analyses, readings, {},
+    )  # fmt: skip
