@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import pairwise, product
+from itertools import product
 
 from shabaka.lattice.analysis import Analysis, Reading
 from shabaka.lattice.evidence import UD_FEATURES
 from shabaka.lattice.lattice import Prediction
 from shabaka.morphology import tags
 from shabaka.morphology.lexicon import Lexicon, Source
+from shabaka.parser_ext import crf
 from shabaka.treebank.arabic import is_arabic
 from shabaka.treebank.batch import Pairs
 from shabaka.treebank.forms import LONE_HA, clean, fixed_tags, fold
@@ -21,7 +22,7 @@ UPOS, CASE = tags.MASKS["UPOS"], tags.MASKS["Case"]
 ENDINGS = ("Case", "Definite", "Mood")
 # What a word tells about the person of the verbs near it. The first is also any plural thing.
 CUES = 4
-FEMININE, SECOND_PERSON, FIRST_PERSON, QUESTION = (1 << bit for bit in range(CUES))
+FEMININE, SECOND_PERSON, FIRST_PERSON, QUESTION, _HAS_CUES = (1 << bit for bit in range(CUES + 1))
 # Beside `Source`: a reading that an outside analyzer gave, and one put together from given tokens.
 OUTSIDE, COMPOSED = len(Source), len(Source) + 1
 
@@ -48,26 +49,7 @@ class LexiconAnalyzer:
     def analyze_all(self, words: Sequence[str]) -> list[Sequence[Analysis]]:
         """The words are as they were written, vowels and all."""
         found = self.lexicon.analyze(words, merge_endings=True)
-        strings, codes = found.strings, found.tags.tolist()
-        forms = [strings[i].replace("\u0670", "") for i in found.forms.tolist()]
-        lemmas = [strings[i] for i in found.lemmas.tolist()]
-        columns = found.bases, found.costs, found.roots, found.sources
-        bases, costs, roots, sources = (column.tolist() for column in columns)
-        firsts, by_type = found.token_offsets.tolist(), []
-        for start, end in pairwise(found.offsets.tolist()):
-            splits: dict[tuple[tuple[str, ...], int], list[Reading]] = {}
-            for i in range(start, min(end, start + _MOST_READINGS)):
-                if costs[i] > costs[start] + _BEAM:
-                    break
-                a, b, base = firsts[i], firsts[i + 1], bases[i]
-                own = tuple(codes[a:b])
-                reading = Reading(
-                    _upos(own), lemmas[a + base], _lexical(own[base]),
-                    (("Root", strings[roots[i]]),) if roots[i] else (), -costs[i],
-                    own, tuple(lemmas[a:b]), sources[i],
-                )  # fmt: skip
-                splits.setdefault((tuple(forms[a:b]), base), []).append(reading)
-            by_type.append([Analysis(*split, tuple(own)) for split, own in splits.items()])
+        by_type = crf.group_readings(found, _BEAM, _MOST_READINGS, Reading, Analysis, _described)
         pairs = zip(words, found.types.tolist(), strict=True)
         return [by_type[number] or [_by_shape(clean(word))] for word, number in pairs]
 
@@ -176,19 +158,19 @@ def _upos(codes: tuple[int, ...]) -> tuple[str | None, ...]:
 
 
 @cache
-def _lexical(code: int) -> Pairs:
-    """What is no feature in UD, under CamelParser's key."""
-    rationality = tags.decode(code)[1].get("Rationality")
-    return (("rat", rationality[0].lower()),) if rationality else ()
+def _described(codes: tuple[int, ...], base: int) -> tuple[object, object, Pairs]:
+    """Equal codes are shared. Rationality is no feature in UD, and has CamelParser's key."""
+    rationality = tags.decode(codes[base])[1].get("Rationality")
+    return codes, _upos(codes), (("rat", rationality[0].lower()),) if rationality else ()
 
 
 def cues(codes: tuple[int, ...], form: str) -> int:
-    return QUESTION if form in "؟?" else _cues(codes)
+    return QUESTION | _HAS_CUES if form in "؟?" else _cues(codes)
 
 
 @cache
 def _cues(codes: tuple[int, ...]) -> int:
-    found = 0
+    found = _HAS_CUES
     for upos, feats in map(tags.decode, codes):
         found |= {"1": FIRST_PERSON, "2": SECOND_PERSON}.get(feats.get("Person", ""), 0)
         is_named = upos in ("NOUN", "PROPN", "PRON", "DET") and feats.get("Person", "3") == "3"

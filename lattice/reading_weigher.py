@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from array import array
 from collections.abc import Sequence
 from functools import cache
 from itertools import chain
 from typing import NamedTuple
-from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
+from shabaka.lattice.affixes import ARTICLE
 from shabaka.lattice.analysis import Reading
 from shabaka.lattice.features import outline
 from shabaka.lattice.full_analyses import CASE, CUES, ENDINGS, UPOS, cues, prediction
@@ -38,7 +37,6 @@ _SPLIT = (
 _READING = (
     "base . first . last . before own_lemma tag class clitic_tags own_source own_gap cost word"
 )
-_WIDTH = len(_SPLIT.split())
 
 _SPLIT_TEMPLATES = """
     source, typed clitics, host, clitics, proclitics enclitics source, gap source, host_classes,
@@ -79,7 +77,6 @@ _VIEWS = [
     ("UPOS Case", "", "UPOS Case", "", True),
     (_VERBAL, "", f"{_VERBAL} Case", "", True),
 ]
-_INHERENT = ~tags.ENDINGS | tags.encode("Mood=Imp")
 # What the chart chooses among.
 _CLASS = _bits("UPOS Aspect Voice") | tags.encode("Mood=Imp")
 _LOW = 0xFFFFFFFF
@@ -187,7 +184,7 @@ def _token(word: Reading, token: int, base: int, code: int) -> tuple[Prediction,
 
 def hashed_batch(words: Sequence[Rows], offsets: list[int]) -> crf.HashedBatch:
     attributes, kinds, priors = map(b"".join, transposed([each[:3] for each in words], 3))
-    table = np.frombuffer(bytearray(attributes), np.uint32).reshape(-1, _WIDTH)
+    table = np.frombuffer(bytearray(attributes), np.uint32).reshape(-1, crf.ROW_WIDTH)
     row_kinds = np.frombuffer(kinds, np.uint8)
     _spread_cues(table, np.flatnonzero(row_kinds == crf.WORD), offsets)
     return crf.HashedBatch(table, row_kinds, np.frombuffer(priors, np.float32), offsets=offsets)
@@ -206,92 +203,20 @@ def _spread_cues(table: NDArray[np.uint32], rows: NDArray[np.intp], offsets: lis
 def describe(words: Sequence[WordType], usage: Usage, settings: ReadingSettings) -> list[Rows]:
     """Each word's rows, which it keeps."""
     new = list({word: None for word in words if word.rows is None})
-    texts = [[word.form, *[each.forms[each.base] for each in word.analyses]] for word in new]
-    keys = [[fold(text) if is_plain(text) else outline(text) for text in own] for own in texts]
-    records = iter(usage.find(list(chain(*keys))))
-    for word, own in zip(new, keys, strict=True):
-        word.rows = _rows(word, own, [next(records) for _ in own], settings)
+    texts = [text for word in new for text in (word.form, *[f[b] for f, b, _ in word.analyses])]
+    known = {text: fold(text) if is_plain(text) else outline(text) for text in {*texts}}
+    keys, first = list(map(known.__getitem__, texts)), 0
+    records, hasher = usage.find(keys), _hasher(settings)
+    for word in new:
+        own = word.form, word.analyses, word.weights, keys, records, first, is_plain(word.form)
+        word.rows = Rows(*hasher.describe(*own, cues), {})
+        first += 1 + len(word.analyses)
     return [word.rows for word in words]
 
 
-def _hash(text: str) -> int:
-    return crc32(text.encode(errors="replace")) | 1
-
-
 @cache
-def _hash_tags(*codes: int) -> int:
-    return _hash(str(codes))
-
-
-@cache
-def _tag_columns(codes: tuple[int, ...], base: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """A reading's columns up to its proclitics, and those from its tag to its clitics'."""
-    own, first, last = codes[base], codes[0] * (base > 0), codes[-1] * (base + 1 < len(codes))
-    halves = [half for code in (own, first, last) for half in (code & _LOW, code >> 32)]
-    clitics = _hash_tags(*codes[:base], 0, *[code & (UPOS | CASE) for code in codes[base + 1 :]])
-    return (
-        (*halves, _hash_tags(*[code & UPOS for code in codes[:base]])),
-        (_hash_tags(own & _INHERENT), _hash_tags(own & _CLASS), clitics),
-    )
-
-
-def _rows(
-    word: WordType, keys: list[str], records: list[list[int]], settings: ReadingSettings
-) -> Rows:
-    key, typed = _hash(keys[0]), _hash(word.form if is_plain(word.form) else keys[0])
-    best = max(word.analyses, key=lambda each: each.readings[0].score)
-    likeliest, classes = best.readings[0], 0
-    columns, priors, kinds, starts = [0] * _WIDTH, [0.0], [crf.WORD], [0]
-    analyses: list[int] = []
-    readings: list[Reading | None] = [None]
-    for index, (forms, base, own) in enumerate(word.analyses):
-        host, record, source = keys[index + 1], records[index + 1], own[0].source + 1
-        choices: dict[tuple[int, ...], list[Reading]] = {}
-        own_classes = 0
-        for reading in own:
-            choices.setdefault(_kinds(reading, base), []).append(reading)
-            if reading.score > likeliest.score - settings.usual_beam:
-                own_classes |= reading.codes[base] & _CLASS
-        classes |= own_classes
-        bare = host.removeprefix("ال")
-        before, after = _hash(" ".join(forms[:base])), _hash(" ".join(forms[base + 1 :]))
-        columns += (
-            typed, _hash(f"{before} {after} {forms[base][:1]}"), before, after, _hash(host),
-            record[1], record[2], record[0], record[3], record[4],
-            _hash(host[:2]), _hash(host[-1:]), _hash(host[-2:]), _hash(bare[-3:]),
-            min(len(bare), 9) + 16 * (bare is not host), source,
-            int(likeliest.score - own[0].score) // 2 + 1, _hash_tags(own_classes),
-        )  # fmt: skip
-        priors.append(0.0)
-        kinds.append(crf.FIRST_TOKEN)
-        starts.append(0)
-        readings.append(None)
-        weight = word.weights[index] if word.weights else 0.0
-        for choice in choices.values():
-            analyses.append(index)
-            for reading in choice:
-                clitics, inherent = _tag_columns(reading.codes, base)
-                gap = likeliest.score - reading.score
-                lemma = _hash(reading.lemmas[base]) if is_plain(host) else key
-                columns += (
-                    *clitics, lemma, *inherent, reading.source + 1,
-                    int(gap) + 1, int(abs(reading.score)) // 2 + 1, typed, 0, 0, 0,
-                )  # fmt: skip
-                priors.append(weight - settings.cost_scale * gap)
-                kinds.append(crf.LATER_TOKEN)
-                starts.append(reading is choice[0])
-                readings.append(reading)
-    codes, base = likeliest.codes, best.base
-    own_tag, state = codes[base], tags.MASKS["Definite"]
-    columns[: _CUES + 1] = (
-        key, _hash(keys[0][:2]), _hash(keys[0][-2:]), records[0][1], records[0][2],
-        _hash_tags(codes[0] & UPOS, own_tag & (_CLASS | state)),
-        _hash_tags(codes[-1] & UPOS, own_tag & (_CLASS | state)),
-        _hash(likeliest.lemmas[base]) if is_plain(keys[0]) else key,
-        _hash_tags(own_tag & (_INHERENT | state), base > 0), _hash_tags(classes),
-        cues(codes, word.form) | 1 << CUES,
-    )  # fmt: skip
-    return Rows(
-        array("I", columns).tobytes(), bytes(kinds), array("f", priors).tobytes(), bytes(starts),
-        analyses, readings, {},
-    )  # fmt: skip
+def _hasher(settings: ReadingSettings) -> crf.ReadingHasher:
+    inherent = _bits(" ".join(tags.MASKS.keys() - ENDINGS)) | tags.encode("Mood=Imp")
+    masks = {"upos": UPOS, "word_class": _CLASS, "inherent": inherent, "case": CASE}
+    masks["state"] = tags.MASKS["Definite"]
+    return crf.ReadingHasher(masks, ARTICLE, settings.cost_scale, settings.usual_beam)

@@ -56,7 +56,7 @@ class Usage:
         keys, first = np.unique(np.array(list(map(checksum, kept)), np.uint32), return_index=True)
         return cls(keys, records[first])
 
-    def find(self, words: Sequence[str]) -> list[list[int]]:
+    def find(self, words: Sequence[str]) -> NDArray[np.int32]:
         """Each folded word's record with 2 added to every field, or ones if it has none."""
         wanted = np.array(list(map(checksum, words)), np.uint32)
         found = np.ones((len(words), USAGE_FIELDS), np.int32)
@@ -65,8 +65,7 @@ class Usage:
             found += (self.keys[rows] == wanted)[:, None] * (
                 1 + self.records[rows].astype(np.int32)
             )
-        records: list[list[int]] = found.tolist()
-        return records
+        return found
 
     def to_section(self) -> Section:
         return Section(arrays={"keys": self.keys, "records": self.records})

@@ -59,6 +59,10 @@ cdef inline uint32_t mix(uint32_t key, uint32_t value) noexcept nogil:
     return <uint32_t>(product >> 32)
 
 
+cdef inline uint32_t mix_tag(uint32_t key, uint64_t tag) noexcept nogil:
+    return mix(mix(key, <uint32_t>tag), tag >> 32)
+
+
 cdef inline bint is_kept(uint32_t key, float dropout, uint32_t seed) noexcept nogil:
     return key != 0 and not (dropout > 0 and mix(seed, key) < <uint32_t>(dropout * 4294967295.0))
 

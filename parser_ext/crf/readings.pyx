@@ -60,10 +60,6 @@ cdef inline uint64_t tag_at(const uint32_t *columns) noexcept nogil:
     return columns[0] | <uint64_t>columns[1] << 32
 
 
-cdef inline uint32_t mix_tag(uint32_t key, uint64_t tag) noexcept nogil:
-    return mix(mix(key, <uint32_t>tag), tag >> 32)
-
-
 @cython.final
 cdef class ReadingCrf:
     cdef TokenTemplates splits, readings
@@ -198,7 +194,7 @@ cdef class ReadingCrf:
         cdef float scale = 1 / (1 - dropout), own, best
         cdef const float *table = &self.weights[self.table]
         cdef State state
-        cdef uint64_t bits
+        cdef uint64_t bits, allowed
         cdef int row, i, k, first
         trellis.rivals.clear()
         for row in range(batch.words[word] + 1, batch.words[word + 1]):
@@ -208,8 +204,10 @@ cdef class ReadingCrf:
                 continue
             self.readings.fill(batch, word, row, trellis.keys.data())
             state.row, state.split = row, trellis.feature_starts.size() - 2
-            state.tag, state.scalar_start = tag_at(&batch.attributes[row, BASE_TAG]), trellis.scalars.size()
+            state.tag = tag_at(&batch.attributes[row, BASE_TAG])
+            state.scalar_start = trellis.scalars.size()
             own = by_bit[<int>TAG_BITS - 1]
+            allowed = ~<uint64_t>0 if answers is None else answers[row]
             # The inflected features stand first, and keep their places.
             for k in range(self.readings.count):
                 if k < self.inflected:
@@ -229,7 +227,7 @@ cdef class ReadingCrf:
                 state.score = state.score * scale + batch.priors[row]
                 for k in range(state.scalar_start, state.scalar_start + self.inflected):
                     state.score += table[mix_tag(trellis.scalars[k], state.tag) & self.mask]
-                state.is_answer = answers is None or (answers[row] and not state.tag & ~answers[row])
+                state.is_answer = allowed and not state.tag & ~allowed
                 trellis.rivals[i] = state
                 if tags and state.score > best:
                     best, tags[row] = state.score, state.tag
@@ -249,10 +247,11 @@ cdef class ReadingCrf:
                         prefetch(&self.steps[<Py_ssize_t>feature * TAG_BITS])
         trellis.feature_starts.push_back(trellis.features.size())
         k = trellis.features.size() - start
+        cdef const int *features = trellis.features.data() + start
         if self.step and k:  # With no features at all, `steps` is empty.
-            add_rows(&self.steps[0], self.step, trellis.features.data() + start, k, TAG_BITS, by_bit)
+            add_rows(&self.steps[0], self.step, features, k, TAG_BITS, by_bit)
         else:
-            add_rows(&self.weights[0], 1, trellis.features.data() + start, k, TAG_BITS, by_bit)
+            add_rows(&self.weights[0], 1, features, k, TAG_BITS, by_bit)
         return 0
 
     cdef int inflect(self, vector[State] &states, int first) except -1 nogil:
@@ -277,6 +276,8 @@ cdef class ReadingCrf:
         cdef State state
         cdef const uint32_t *columns
         cdef const uint64_t *view
+        cdef uint64_t first, last
+        cdef uint32_t key
         cdef int i, v, kept = 0, answers = 0
         cdef float best_answer = -INFINITY, best = -INFINITY
         for i in range(<int>trellis.rivals.size()):
@@ -299,15 +300,14 @@ cdef class ReadingCrf:
             state.potential[0] = exp(max(state.score - best, -200))
             state.potential[1] = state.potential[0] * (state.is_answer or is_open)
             columns = &batch.attributes[state.row, 0]
+            # An edge's tag is 0 where that token is the base.
+            first = tag_at(columns + <int>FIRST_TAG) or state.tag
+            last = tag_at(columns + <int>LAST_TAG) or state.tag
             for v in range(self.views.shape[0]):
                 view = &self.views[v, 0]
-                state.left[v] = mix_tag(
-                    mix_tag(2 * v, state.tag & view[0]), edge_tag(&state, columns, LAST_TAG) & view[1]
-                )
-                state.right[v] = mix_tag(
-                    mix_tag(mix(2 * v + 1, columns[<int>PROCLITICS] & view[4]), state.tag & view[2]),
-                    edge_tag(&state, columns, FIRST_TAG) & view[3],
-                )
+                state.left[v] = mix_tag(mix_tag(2 * v, state.tag & view[0]), last & view[1])
+                key = mix(2 * v + 1, columns[<int>PROCLITICS] & view[4])
+                state.right[v] = mix_tag(mix_tag(key, state.tag & view[2]), first & view[3])
             trellis.states.push_back(state)
         return 0
 
@@ -344,7 +344,8 @@ cdef class ReadingCrf:
                 states[i].incoming[kind], states[i].marginal[kind] = share, 0
                 total += share * states[i].potential[kind]
             for i in range(trellis.words[word], trellis.words[word + 1]):
-                states[i].forward[kind] = states[i].incoming[kind] * states[i].potential[kind] / total
+                share = states[i].incoming[kind] * states[i].potential[kind]
+                states[i].forward[kind] = share / total
         states[0].marginal[kind], trellis.states.back().marginal[kind] = 0, 1
         for word in range(<int>trellis.words.size() - 2, 0, -1):
             for i in range(trellis.words[word + 1] - 1, trellis.words[word] - 1, -1):
@@ -357,6 +358,7 @@ cdef class ReadingCrf:
         cdef State *states = trellis.states.data()
         cdef const float *factor = trellis.factors.data()
         cdef int word, i, j, view
+        cdef uint32_t key
         cdef float error
         for word in range(1, <int>trellis.words.size() - 1):
             for i in range(trellis.words[word], trellis.words[word + 1]):
@@ -367,7 +369,8 @@ cdef class ReadingCrf:
                     )
                     factor += 1
                     for view in range(self.views.shape[0] if matters(error) else 0):
-                        self.update(states[j].left[view] ^ states[i].right[view], squares, error, rate)
+                        key = states[j].left[view] ^ states[i].right[view]
+                        self.update(key, squares, error, rate)
 
     cdef void update_word(
         self, Trellis *trellis, int word, float *squares, float rate, float local_weight
@@ -376,6 +379,7 @@ cdef class ReadingCrf:
         cdef State *states = trellis.states.data()
         cdef State *state
         cdef float by_bit[TAG_BITS]
+        cdef const int *starts = trellis.feature_starts.data()
         cdef double totals[2]
         cdef float error
         cdef uint64_t bits, touched
@@ -386,7 +390,8 @@ cdef class ReadingCrf:
         for i in range(first, end):
             totals[0] += states[i].potential[0]
             totals[1] += states[i].potential[1]
-            first_split, last_split = min(first_split, states[i].split), max(last_split, states[i].split)
+            first_split = min(first_split, states[i].split)
+            last_split = max(last_split, states[i].split)
         for split in range(first_split, last_split + 1):
             touched = 0
             for k in range(TAG_BITS):
@@ -412,15 +417,12 @@ cdef class ReadingCrf:
                 k = lowest_bit(touched)
                 touched &= touched - 1
                 if matters(by_bit[k]):
-                    for i in range(trellis.feature_starts[split], trellis.feature_starts[split + 1]):
+                    for i in range(starts[split], starts[split + 1]):
                         at = <Py_ssize_t>trellis.features[i] * TAG_BITS + k
                         step(&self.weights[at], squares + at, by_bit[k], rate)
 
-    cdef inline void update(self, uint32_t key, float *squares, float error, float rate) noexcept nogil:
+    cdef inline void update(
+        self, uint32_t key, float *squares, float error, float rate
+    ) noexcept nogil:
         cdef Py_ssize_t at = self.table + (key & self.mask)
         step(&self.weights[at], squares + at, error, rate)
-
-
-cdef inline uint64_t edge_tag(const State *state, const uint32_t *columns, int column) noexcept nogil:
-    """That of the word's first or last token, which is 0 if that is the base."""
-    return tag_at(columns + column) or state.tag
