@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
 
+from shabaka.treebank.forms import clean
 from shabaka.treebank.sentence import Role
 
 
@@ -42,3 +43,10 @@ class Analyzer(Protocol):
 
         The segmenter needs at least one, and no two alike. `Normalization.fit` sees to both.
         """
+
+
+def analyze_all(analyzer: Analyzer, words: Sequence[str]) -> Sequence[Sequence[Analysis]]:
+    """An analyzer that has a method of this name gets the words at once, as they were written."""
+    if own := getattr(analyzer, "analyze_all", None):
+        return list(own(words))
+    return [analyzer.analyze(clean(word)) for word in words]

@@ -1,24 +1,25 @@
-"""CAMeL Tools' morphological analyses.
-
-CAMeL's own analyzer merges some forty fields of every analysis. This one joins the same tables
-to the same result, but merges the costly fields only of a reading that is written out.
-"""
+"""The analyses of a CAMeL Tools database, in its own terms. The lexicon's kernel finds them."""
 
 import math
 import re
 import sys
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from operator import itemgetter
 from typing import NamedTuple
 
+import numpy as np
+
 from shabaka.lattice.analysis import Analysis, Reading
-from shabaka.lattice.camel_database import Database, Features, load_database
+from shabaka.morphology.camel import KEY, Database, Entry, tokens_of
+from shabaka.morphology.spelling import is_word, letters
+from shabaka.morphology.tables import Slot, compile_part, index_part
+from shabaka.parser_ext.lexicon.lookup import find_morphemes
+from shabaka.treebank.arabic import to_buckwalter
 from shabaka.treebank.batch import Pairs
-from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.files import FilePath
-from shabaka.treebank.forms import is_plain
+from shabaka.treebank.forms import clean, is_plain
 from shabaka.treebank.tags import nearest_upos
 
 
@@ -29,7 +30,7 @@ class CamelSettings(NamedTuple):
     clitic_cost: float = 3.0
     # Paid twice if the last letter differs, or every final ta marbuta would be a pronoun.
     respelling_cost: float = 3.0
-    # Spellings of CAMeL's stems, and combinations of its affixes or features, kept ready.
+    # Entries of the database, and combinations of their features, kept ready.
     cached_parts: int = 50_000
 
 
@@ -39,8 +40,9 @@ FEATURES = (
     *("per", "asp", "vox", "mod", "gen", "num", "stt", "cas", "rat"),
 )
 _MERGED = (*FEATURES, "form_gen", "form_num")
-_MISC = {"Diac": "diac", "Root": "root", "Pattern": "pattern", "Gloss": "stemgloss"}
-_KEY = str.maketrans("إأآٱىة", "اااايه")
+_KEYS = np.array([KEY.get(letter, letter) for letter in range(128)])
+_LETTER_COSTS = np.where(_KEYS[:, None] == _KEYS, 0, np.inf).astype(np.float32)
+_ASSIMILATED = re.compile("#([تثدذرزسشصضطظلن])")
 _BOUNDARY = re.compile(r"\+_|_\+")
 _MORPHEME_TAG = re.compile("/([^+]+)")
 _NO_VALUE = ("-", "")
@@ -49,36 +51,40 @@ _Tags = tuple[str | None, ...]
 
 
 class _Morpheme(NamedTuple):
-    """An entry of the database, with what every analysis needs of it."""
+    """What the analyses need of an entry of the database."""
 
-    category: str
-    entry: Features
-    tokens: str  # diacritized; "+_" follows a proclitic and "_+" precedes an enclitic
+    tokens: str
     letters: str
     tags: _Tags  # the UPOS of a stem's tokens, or of an affix's clitics
     features: str  # as in the database, since a string makes a quick key
     score: float
+    has_article: bool
+    diac: str
+    lex: str
+    root: str
+    pattern: str
+    gloss: str
+    bw: str
 
-    @property
-    def has_article(self) -> bool:
-        return self.entry.get("prc0") == "Al_det"
+
+_Scored = tuple[float, _Morpheme, _Morpheme, _Morpheme]
 
 
-@dataclass(slots=True, eq=False)
 class _Details:
-    """The costly fields of a reading, which CAMeL merges when they are first read."""
+    """A reading's MISC fields. Few readings are written out, so these are joined on demand."""
 
-    database: Database
-    entries: tuple[Features, Features, Features]
-    pairs: Pairs | None = None
+    __slots__ = ("_morphemes",)
+
+    def __init__(self, *morphemes: _Morpheme) -> None:
+        self._morphemes = morphemes
 
     def __iter__(self) -> Iterator[tuple[str, str]]:
-        if self.pairs is None:
-            from camel_tools.morphology.utils import merge_features
-
-            merged = merge_features(self.database, *self.entries)
-            self.pairs = tuple((name, merged[k]) for name, k in _MISC.items() if merged.get(k))
-        return iter(self.pairs)
+        prefix, stem, suffix = self._morphemes
+        diac = _ASSIMILATED.sub("\\1\u0651", prefix.diac + stem.diac + suffix.diac)
+        diac = _without_fatha(diac.replace("#", "")).replace("ٱ", "ا").replace("+", "")
+        pattern = stem.pattern and (prefix.diac + stem.pattern + suffix.diac).replace("#", "")
+        values = re.sub("\u0651+", "\u0651", diac), stem.root, pattern, stem.gloss
+        return filter(itemgetter(1), zip(("Diac", "Root", "Pattern", "Gloss"), values, strict=True))
 
     def __repr__(self) -> str:
         return repr(tuple(self))
@@ -87,133 +93,81 @@ class _Details:
 class CamelAnalyzer:
     """A word's analyses in CAMeL's D3 tokens: diacritized, with the article split off.
 
-    They come likeliest lemma first, and an unknown word has none. `Normalization.fit` makes
-    this an analyzer for a model. Threads may share one.
+    They come likeliest lemma first, and an unknown word has none. Written vowels rule out those
+    that contradict them, unless all do. `Normalization.fit` makes this an analyzer for a model.
+    Threads may share one.
     """
 
     def __init__(self, database: FilePath | None = None) -> None:
-        self._database = tables = load_database(database)
-        prefixes = [entry for each in tables.prefix_hash.values() for _, entry in each]
-        if "d3tok" not in tables.defines or any(e.get("diac") and not _tokens(e) for e in prefixes):
-            raise InputError(
-                "this database has no d3tok tokenization; use calima-msa-r13 or one like it",
-                Place(str(database)),
-            )
-        self._prefixes = {k: _prepare(each, _prefix_tags) for k, each in tables.prefix_hash.items()}
-        self._suffixes = {k: _prepare(each, _suffix_tags) for k, each in tables.suffix_hash.items()}
-        self._stems = lru_cache(SETTINGS.cached_parts)(
-            lambda key: _prepare(tables.stem_hash[key], _stem_tags)
+        tables = Database(database)
+        self._part = index_part(compile_part(tables.morphemes, tables.compatibility))
+        self._morpheme = lru_cache(SETTINGS.cached_parts)(
+            lambda index: _prepare(tables.morphemes[index].slot, tables.entry(index))
         )
-        self._affixes = lru_cache(SETTINGS.cached_parts)(self._compatible)
 
     def analyze(self, word: str) -> list[Analysis]:
-        scored = self._scored(word)
-        readings: dict[str, list[Reading]] = {}
-        for score, prefix, stem, suffix in scored:
-            tokens = prefix.tokens + stem.tokens + suffix.tokens
-            feats = _features(prefix.features, stem.features, suffix.features)
-            tags = prefix.tags + stem.tags + suffix.tags
-            details = _Details(self._database, (prefix.entry, stem.entry, suffix.entry))
-            reading = Reading(tags, stem.entry["lex"], feats, details, score - scored[0][0])
-            readings.setdefault(tokens, []).append(reading)
-        return [_analysis(tokens, each) for tokens, each in readings.items()]
+        return self.analyze_all([word])[0]
 
-    def describe(self, token: str) -> list[Features]:
+    def analyze_all(self, words: Sequence[str]) -> list[list[Analysis]]:
+        """The words are as they were written, vowels and all."""
+        return list(map(_analyses, self._scored(words)))
+
+    def describe(self, token: str) -> list[Entry]:
         """The readings without clitics, likeliest first, each with its `lex`, `root` and `bw`."""
         found = []
-        for _, prefix, stem, suffix in self._scored(token):
+        for _, prefix, stem, suffix in next(self._scored([token])):
             if (prefix.tokens + stem.tokens + suffix.tokens).count("+") > prefix.has_article:
                 continue
-            morphemes = "+".join([each.entry.get("bw", "") for each in (prefix, stem, suffix)])
-            lexical = {key: stem.entry.get(key) for key in ("lex", "root")}
-            lexical["bw"] = "+".join(_MORPHEME_TAG.findall(morphemes))
+            morphemes = "+".join(_MORPHEME_TAG.findall(f"{prefix.bw}+{stem.bw}+{suffix.bw}"))
+            lexical = {"lex": stem.lex, "root": stem.root, "bw": morphemes}
             feats = _features(prefix.features, stem.features, suffix.features)
             found.append(dict(feats) | {key: value for key, value in lexical.items() if value})
         return found
 
-    def _scored(self, word: str) -> list[tuple[float, _Morpheme, _Morpheme, _Morpheme]]:
-        if not is_plain(word):
-            return []  # Such as "NOAN", the stem of the back-off entries.
-        scored = []
-        for start, middle, end in self._cuts(word.translate(_KEY)):
-            for stem in self._stems(middle):
-                for prefix, suffix in self._affixes(start, stem.category, end):
-                    score = prefix.score + stem.score + suffix.score
-                    if (letters := prefix.letters + stem.letters + suffix.letters) != word:
-                        score -= SETTINGS.respelling_cost * (1 + (letters[-1:] != word[-1]))
-                    scored.append((score, prefix, stem, suffix))
-        scored.sort(key=itemgetter(0), reverse=True)
-        return scored
-
-    def _cuts(self, key: str) -> list[tuple[str, str, str]]:
-        """The ways to spell the key as a prefix, a stem and a suffix of the database."""
-        tables, size = self._database, len(key)
-        starts = range(min(tables.max_prefix_size + 1, size))
-        ends = range(max(1, size - tables.max_suffix_size), size + 1)
-        suffixes = [end for end in ends if key[end:] in self._suffixes]
-        return [
-            (key[:start], key[start:end], key[end:])
-            for start in starts
-            if key[:start] in self._prefixes
-            for end in suffixes
-            if end > start and key[start:end] in tables.stem_hash
-        ]
-
-    def _compatible(self, start: str, category: str, end: str) -> list[tuple[_Morpheme, _Morpheme]]:
-        """The affixes so spelled that go with each other and with a stem of this category."""
-        tables = self._database
-        return [
-            (prefix, suffix)
-            for prefix in self._prefixes[start]
-            if category in tables.prefix_stem_compat.get(prefix.category, ())
-            for suffix in self._suffixes[end]
-            if suffix.category in tables.stem_suffix_compat.get(category, ())
-            and suffix.category in tables.prefix_suffix_compat.get(prefix.category, ())
-        ]
+    def _scored(self, words: Sequence[str]) -> Iterator[list[_Scored]]:
+        forms = list(map(clean, words))
+        text = "".join([f"{each}\n" for each in map(_spelling, words, forms)])
+        offsets, rows = find_morphemes(self._part, text.encode(), _LETTER_COSTS)
+        for form, (start, end) in zip(forms, pairwise(offsets.tolist()), strict=True):
+            scored, morphemes = [], map(self._morpheme, rows[start:end].ravel().tolist())
+            for prefix, stem, suffix in zip(morphemes, morphemes, morphemes, strict=True):
+                score = prefix.score + stem.score + suffix.score
+                if (own := prefix.letters + stem.letters + suffix.letters) != form:
+                    score -= SETTINGS.respelling_cost * (1 + (own[-1:] != form[-1]))
+                scored.append((score, prefix, stem, suffix))
+            yield sorted(scored, key=itemgetter(0), reverse=True)
 
 
-def _tokens(entry: Features) -> str:
-    if "lex" in entry:  # Camel Morph gives a stem's tokens only where they differ from it.
-        return entry.get("d3tok") or entry.get("diac", "")
-    # A few suffixes lack `d3tok`, and CAMeL's own tokens then lose the pronoun.
-    return entry.get("d3tok") or entry.get("d3seg", "")
+def _spelling(word: str, form: str) -> str:
+    """In Buckwalter, with its marks if they are the usual ones. Empty if it is no Arabic word."""
+    written, bare = to_buckwalter(word), to_buckwalter(form)
+    if not (is_plain(form) and is_word(bare)):
+        return ""
+    return written if is_word(written) and letters(written) == bare else bare
 
 
-def _prepare(
-    entries: list[tuple[str, Features]], tags: Callable[[Features, int], _Tags]
-) -> list[_Morpheme]:
-    morphemes = []
-    for category, entry in entries:
-        tokens = _tokens(entry)
-        letters = "".join(filter(str.isalpha, entry.get("diac", ""))).replace("ٱ", "ا")
-        features = sys.intern(" ".join([f"{k}:{entry[k]}" for k in _MERGED if k in entry]))
-        own_tags = tags(entry, tokens.count("+"))
-        score = -SETTINGS.clitic_cost * (tokens.count("+") - (entry.get("prc0") == "Al_det"))
-        if "lex" in entry:
-            log10 = float(entry.get("pos_lex_logprob", "-inf"))
-            score += max(log10, SETTINGS.unseen_log10) * math.log(10)
-        morphemes.append(_Morpheme(category, entry, tokens, letters, own_tags, features, score))
-    return morphemes
+def _prepare(slot: Slot, entry: Entry) -> _Morpheme:
+    tokens, has_article = tokens_of(entry), entry.get("prc0") == "Al_det"
+    own = "".join(filter(str.isalpha, entry.get("diac", ""))).replace("ٱ", "ا")
+    features = sys.intern(" ".join([f"{k}:{entry[k]}" for k in _MERGED if k in entry]))
+    clitics, listed = tokens.count("+"), entry.get("ud", "")
+    score = -SETTINGS.clitic_cost * (clitics - has_article)
+    tags: _Tags = ("PRON",) * clitics
+    if slot is Slot.PREFIX:
+        tags = _listed_tags(listed.replace("+", " ").split() + ["DET"] * has_article, clitics)
+    elif slot is Slot.STEM:
+        log10 = float(entry.get("pos_lex_logprob") or "-inf")
+        score += max(log10, SETTINGS.unseen_log10) * math.log(10)
+        tags = (nearest_upos(entry.get("pos")), *[None] * clitics)
+        if clitics and "ud" in entry:
+            tags = _listed_tags(listed.split("+"), clitics + 1)
+    fields = [entry.get(key, "") for key in ("diac", "lex", "root", "pattern", "gloss", "bw")]
+    return _Morpheme(tokens, own, tags, features, score, has_article, *fields)
 
 
 def _listed_tags(listed: list[str], count: int) -> _Tags:
     """The `ud` field is sometimes empty, or has another number of parts than the tokens."""
     return tuple(listed) if len(listed) == count else (None,) * count
-
-
-def _prefix_tags(entry: Features, clitics: int) -> _Tags:
-    article = ["DET"] * (entry.get("prc0") == "Al_det")
-    return _listed_tags(entry.get("ud", "").replace("+", " ").split() + article, clitics)
-
-
-def _stem_tags(entry: Features, clitics: int) -> _Tags:
-    if clitics and "ud" in entry:
-        return _listed_tags(entry.get("ud", "").split("+"), clitics + 1)
-    return (nearest_upos(entry.get("pos")), *[None] * clitics)
-
-
-def _suffix_tags(entry: Features, clitics: int) -> _Tags:
-    return ("PRON",) * clitics
 
 
 @lru_cache(SETTINGS.cached_parts)
@@ -229,7 +183,19 @@ def _features(prefix: str, stem: str, suffix: str) -> Pairs:
     return tuple((key, merged[key]) for key in FEATURES if key in merged)
 
 
-def _analysis(tokens: str, readings: list[Reading]) -> Analysis:
-    # The feminine suffixes lose their vowel after an alif.
-    tokens = tokens.replace("اَة", "اة").replace("اَت", "ات")
-    return Analysis(tuple(_BOUNDARY.split(tokens)), tokens.count("+_"), tuple(readings))
+def _analyses(scored: list[_Scored]) -> list[Analysis]:
+    readings: dict[str, list[Reading]] = {}
+    for score, prefix, stem, suffix in scored:
+        feats = _features(prefix.features, stem.features, suffix.features)
+        tags, details = prefix.tags + stem.tags + suffix.tags, _Details(prefix, stem, suffix)
+        reading = Reading(tags, stem.lex, feats, details, score - scored[0][0])
+        readings.setdefault(prefix.tokens + stem.tokens + suffix.tokens, []).append(reading)
+    return [
+        Analysis(tuple(_BOUNDARY.split(_without_fatha(tokens))), tokens.count("+_"), tuple(own))
+        for tokens, own in readings.items()
+    ]
+
+
+def _without_fatha(text: str) -> str:
+    """The feminine suffixes lose their vowel after an alif."""
+    return text.replace("اَة", "اة").replace("اَت", "ات")

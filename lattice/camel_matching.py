@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from shabaka.lattice.camel import CamelAnalyzer
-from shabaka.lattice.camel_database import Features
+from shabaka.morphology.camel import Entry
 from shabaka.treebank.arabic import normalize_alif
 from shabaka.treebank.features import CACHE_SIZE, NA, Key, from_key, key, nearest_catib
 from shabaka.treebank.forms import clean
@@ -33,7 +33,7 @@ class Matcher:
         """Copies with the best reading as their analysis. It is empty if none has their tag."""
         return [replace(token, analysis=self._best((*key(token)[:-1], ()))) for token in tokens]
 
-    def _match(self, fields: Key) -> Features:
+    def _match(self, fields: Key) -> Entry:
         token = from_key(fields)
         if token.role is Role.ENCLITIC:
             return {}  # The database has these only as suffixes.
@@ -51,12 +51,12 @@ class Matcher:
         }
         known = {pair for pair in wanted.items() if pair[1] != NA}
 
-        def fits(reading: Features) -> bool:
+        def fits(reading: Entry) -> bool:
             name = reading.get("pos", "")
             is_alike = _family(nearest_catib(name)) == _family(token.catib)
             return is_alike or name == token.part_of_speech or not token.is_tagged
 
-        def closeness(reading: Features) -> tuple[bool, bool, bool, int]:
+        def closeness(reading: Entry) -> tuple[bool, bool, bool, int]:
             name, own = reading.get("pos", ""), reading.get("lex", "")
             return (
                 normalize_alif(clean(own)) == lemma,

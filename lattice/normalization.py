@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from operator import attrgetter
 
 from shabaka.lattice import normalization_steps as steps
-from shabaka.lattice.analysis import Analysis, Analyzer
+from shabaka.lattice.analysis import Analysis, Analyzer, analyze_all
 from shabaka.lattice.lexicon import Lexicon
 from shabaka.lattice.normalization_steps import (
     HYPHENATED_NUMBER,
@@ -179,16 +179,21 @@ class FittedAnalyzer:
         normalization: Normalization,
         folding: Normalization,
     ) -> None:
-        @lru_cache(_CACHED_WORDS)
-        def analyze(word: str) -> Sequence[Analysis]:
-            own = normalization.apply(word, analyzer.analyze(word)) if analyzer else []
-            others = builtin.analyze(word)
-            return _merged([*own, *(folding.apply(word, others) if folding.steps else others)])
-
-        self._analyze = analyze
+        self._analyzer, self._builtin = analyzer, builtin
+        self._normalization, self._folding = normalization, folding
+        self._analyze = lru_cache(_CACHED_WORDS)(lambda word: self.analyze_all([word])[0])
 
     def analyze(self, word: str) -> Sequence[Analysis]:
         return self._analyze(word)
+
+    def analyze_all(self, words: Sequence[str]) -> list[Sequence[Analysis]]:
+        """The words are as they were written."""
+        found = analyze_all(self._analyzer, words) if self._analyzer else [()] * len(words)
+        others = analyze_all(self._builtin, words)
+        if self._folding.steps:
+            others = list(map(self._folding.apply, words, others))
+        fitted = map(self._normalization.apply, words, found)
+        return [_merged([*own, *rest]) for own, rest in zip(fitted, others, strict=True)]
 
 
 def _ordered(names: Iterable[str]) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from shabaka.lattice.analysis import Analysis, Analyzer, Reading
+from shabaka.lattice.analysis import Analysis, Analyzer, Reading, analyze_all
 from shabaka.lattice.builtin import LONGEST_STRANDED, BuiltinAnalyzer, split_stranded
 from shabaka.lattice.full_analyses import LexiconAnalyzer
 from shabaka.lattice.lexicon import Lexicon
@@ -107,12 +107,11 @@ class WordTypes:
     def _analyses(self, words: Sequence[str]) -> list[Sequence[Analysis]]:
         if self._analyzer is self._builtin:
             return self._builtin.analyze_all(words)
-        found = [
-            (form := clean(word)) != LONE_HA[0] and self._analyzer.analyze(form) for word in words
-        ]
         return [
-            self._builtin.complete(word, own) if own else self._builtin.analyze_all([word])[0]
-            for word, own in zip(words, found, strict=True)
+            self._builtin.complete(word, own)
+            if own and clean(word) != LONE_HA[0]
+            else self._builtin.analyze_all([word])[0]
+            for word, own in zip(words, analyze_all(self._analyzer, words), strict=True)
         ]
 
     def _type(self, written: str, analyses: Sequence[Analysis]) -> WordType:

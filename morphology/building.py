@@ -28,7 +28,7 @@ from shabaka.morphology.learning import (
 )
 from shabaka.morphology.lexicon import Lexicon, Source
 from shabaka.morphology.nominals import INFLECTIONS, Nominal, nominal_stems, without_ta_marbuta
-from shabaka.morphology.paradigms import compile_stems
+from shabaka.morphology.paradigms import compile_stems, with_affixes
 from shabaka.morphology.sources import function_words, sheet_nominals, sheet_particles, sheet_verbs
 from shabaka.morphology.spelling import (
     lemma_spelling,
@@ -38,8 +38,8 @@ from shabaka.morphology.spelling import (
     with_long_vowels,
     with_sukun,
 )
-from shabaka.morphology.tables import Morpheme, Slot
-from shabaka.morphology.verbs import Verb, derived_nominals, verb_stems
+from shabaka.morphology.tables import Morpheme, Slot, compile_part
+from shabaka.morphology.verbs import Verb, derived_nominals, verb_stems, with_other_vowels
 from shabaka.storage.model_file import write_model
 from shabaka.storage.section import Section
 from shabaka.treebank.arabic import from_buckwalter, strip_diacritics, to_buckwalter
@@ -55,7 +55,11 @@ _UNSEEN_COUNT = 0.3
 _SHARE = 0.05
 # For participles and verbal nouns made by rule: one that was common would have been seen.
 _MOST_DERIVED, _DERIVED_COST = 10.0, 1.0
-_LEAST_PLURALS, _LEAST_VOCALIZED = 20, 2
+_LEAST_PLURALS, _LEAST_SEEN = 20, 2
+# The annotator takes لي and أبي for names about as often as not.
+_HOMONYM_COST = 5.0
+# Plurals whose letters alone show their pattern.
+_PLAIN_PLURAL = re.compile("Al(>..A.|m.A.y?.|.wA.y?.|..A}.)")
 _CREDIT = (
     "Learned from Camel Morph MSA (Khairallah, Khalifa, Marzouk, Nassar and Habash 2024; "
     "CC BY 4.0) and from raw text annotated with CALIMA"
@@ -119,9 +123,17 @@ def _least(costs: NDArray[np.float32], offsets: NDArray[np.int32]) -> NDArray[np
 def build_part(sheets: Path, observed: Counter[Observation], counts: Counter[str]) -> Section:
     stems = list(_stems(sheets, observed))
     stems = [*function_words(), *sheet_particles(sheets), *stems, *patterns(stems)]
-    for nominal, count in learn_nominals(_by_their_vowels(stems, counts)).items():
-        if count >= _LEAST_VOCALIZED:
+    lexicon = Lexicon([compile_stems(stems)])
+    words = [w for w in counts if _is_vocalized(w) or _PLAIN_PLURAL.fullmatch(to_buckwalter(w))]
+    found = lexicon.analyze(words, merge_endings=True, guess=False)
+    unknown = Counter(
+        {w: counts[w] for index, w in enumerate(words) if not found.fits[found.span(index)].any()}
+    )
+    for nominal, count in learn_nominals(_unlisted_nouns(unknown, lexicon, stems)).items():
+        if count >= _LEAST_SEEN:
             stems += generalized(nominal, math.log(observed.total() / count))
+    for stem, count in _unlisted_verbs(unknown, sheet_verbs(sheets)):
+        stems.append(stem._replace(cost=stem.cost + math.log(observed.total() / count)))
     part = compile_stems(stems)
     part.meta["credit"] = _CREDIT
     return part
@@ -148,13 +160,14 @@ def _stems(sheets: Path, observed: Counter[Observation]) -> Iterator[Morpheme]:
     for each, weight in learned.items():
         counts[_key(each)] += weight
         counts[each.lemma, "", ""] += weight * _SHARE * (each.upos != "PROPN")
+    homonyms = _homonyms([*listed, *learned])
     for each in listed:
         share = counts[lemma_spelling(each.lemma), "", ""] * (each.upos != "PROPN")
-        yield from nominal_stems(each, cost(counts[_key(each)] + share))
+        yield from nominal_stems(each, cost(counts[_key(each)] + share) + homonyms.get(each, 0))
     known = set(map(_key, listed))
     for each, weight in learned.items():
         if _key(each) not in known:
-            yield from generalized(each, cost(weight))
+            yield from generalized(each, cost(weight) + homonyms.get(each, 0))
     lemmas = {lemma_spelling(each.lemma) for each in (*listed, *learned) if each.upos != "PROPN"}
     for verb in verbs:
         for form, upos in derived_nominals(verb):
@@ -175,37 +188,63 @@ def _stems(sheets: Path, observed: Counter[Observation]) -> Iterator[Morpheme]:
         yield from whole_form(seen, cost(count))
 
 
-def _by_their_vowels(stems: list[Morpheme], counts: Counter[str]) -> Counter[Observation]:
-    """The fully vocalized nouns that the stems do not give, as their letters are analyzed.
+def _is_vocalized(word: str) -> bool:
+    return len(word) > 1.6 * len(strip_diacritics(word))
 
-    The article or tanween shows that a word is a noun, and its vowels give its stem.
+
+def _homonyms(nominals: list[Nominal]) -> dict[Nominal, float]:
+    """The added cost of each name that is also a function word, vowels and all."""
+    names = [each for each in nominals if each.upos == "PROPN" and each.inflections == ("MS",)]
+    lexicon = Lexicon([compile_stems(function_words())])
+    found = lexicon.analyze([from_buckwalter(each.stem) for each in names], merge_endings=True)
+    is_exact = found.fits & (found.sources == Source.LEXICON) & (found.bases == 0)
+    return {each: _HOMONYM_COST for i, each in enumerate(names) if is_exact[found.span(i)].any()}
+
+
+def _unlisted_verbs(unknown: Counter[str], verbs: Iterable[Verb]) -> Iterator[tuple[Morpheme, int]]:
+    """The stems that listed verbs have with another vowel, as يَحْسَب beside يَحْسِب."""
+    variants = (other for verb in verbs for other in with_other_vowels(verb))
+    morphemes = with_affixes(stem for verb in variants for stem in verb_stems(verb, 0.0))
+    found = Lexicon([compile_part(morphemes)]).analyze(unknown, merge_endings=True)
+    is_exact = found.fits & (found.sources == Source.LEXICON)
+    seen: Counter[int] = Counter()
+    for index, count in enumerate(unknown.values()):
+        for stem in sorted({int(found.stems[at]) for at in found.span(index) if is_exact[at]}):
+            seen[stem] += count
+    return ((morphemes[stem], count) for stem, count in seen.items() if count >= _LEAST_SEEN)
+
+
+def _unlisted_nouns(
+    unknown: Counter[str], lexicon: Lexicon, stems: list[Morpheme]
+) -> Counter[Observation]:
+    """The nouns among the words that the stems do not give, as their letters are analyzed.
+
+    The article, tanween or the letters of a known name or feminine show that a word is a noun,
+    and its vowels give its stem. One without vowels must be the plural of a known noun.
     """
-    lexicon = Lexicon([compile_stems(stems)])
-    words = [word for word in counts if len(word) > 1.6 * len(strip_diacritics(word))]
-    found = lexicon.analyze(words, merge_endings=True, guess=False)
-    words = [word for index, word in enumerate(words) if not found.fits[found.span(index)].any()]
-    found = lexicon.analyze(map(strip_diacritics, words), merge_endings=True)
+    found = lexicon.analyze(map(strip_diacritics, unknown), merge_endings=True)
     nouns = {
-        letters(s.lemma): s for s in stems if s.tag & tags.encode("NOUN") and s.slot is Slot.STEM
+        letters(stem.lemma): stem
+        for stem in sorted(stems, key=lambda stem: -stem.cost)
+        if stem.tag & tags.encode("NOUN") and stem.slot is Slot.STEM
     }
     observed: Counter[Observation] = Counter()
-    for index, word in enumerate(words):
+    for index, word in enumerate(unknown):
         vocalized = with_long_vowels(to_buckwalter(word).replace("AF", "FA"))
         options = []
         for at, analysis in zip(found.span(index), found.of(index), strict=True):
             base, is_guess = analysis.tokens[analysis.base], analysis.source is Source.GUESSED
             is_marked = base.feats.get("Definite") == "Def" or re.search("[NK]$|FA?$", vocalized)
-            if (
-                base.upos not in ("NOUN", "ADJ")
-                or not is_marked
-                or analysis.source is Source.RESPELLED
-            ):
+            if at == found.span(index)[0] and not is_guess:
+                is_marked = is_marked or base.upos == "PROPN" or base.form.endswith("ة")
+            kinds = ("NOUN", "ADJ") if is_guess else ("NOUN", "ADJ", "PROPN")
+            if base.upos not in kinds or not is_marked or analysis.source is Source.RESPELLED:
                 continue
             lemma, root = to_buckwalter(base.lemma or ""), to_buckwalter(base.misc.get("Root", ""))
             is_broken = base.feats.get("Number") == "Plur" and not re.search(
                 "(At|[wy]n)$", letters(vocalized)
             )
-            if is_broken and is_guess and lemma not in nouns:
+            if (is_guess and lemma not in nouns) if is_broken else not _is_vocalized(word):
                 continue
             lemma = (nouns[lemma].lemma if is_guess else lemma) if is_broken else ""
             tag = int(found.tags[found.token_offsets[at] + analysis.base])
@@ -213,7 +252,7 @@ def _by_their_vowels(stems: list[Morpheme], counts: Counter[str]) -> Counter[Obs
             has_article = base.feats.get("Definite") == "Def"
             options.append((is_guess, not has_article, is_guess and not is_broken, at, seen))
         if options:
-            observed[min(options)[-1]] += counts[word]
+            observed[min(options)[-1]] += unknown[word]
     return observed
 
 
@@ -226,6 +265,8 @@ def _repaired(seen: Observation) -> Observation:
     upos, features = tags.decode(seen.tag)
     if features.get("Abbr"):
         return seen._replace(tag=0)  # The sheets list these.
+    if "ll~`h" in seen.lemma:
+        return seen._replace(tag=0)  # It is among the function words.
     if upos in ("PROPN", "ADV") and features.get("Definite") == "Cons":  # before a pronoun
         upos, seen = "NOUN", seen._replace(tag=seen.tag & ~tags.MASKS["UPOS"] | tags.encode("NOUN"))
     is_thing = features.get("Number") == "Plur" and features.get("Rationality") != "Rational"
@@ -269,14 +310,16 @@ def _count_verbs(
 
 
 def _with_singulars(learned: dict[Nominal, float]) -> dict[Nominal, float]:
-    """Give a broken plural that is its own lemma the singular that its pattern usually has."""
+    """Give a broken plural whose lemma is a plural the singular that its pattern usually has."""
 
     def pattern(text: str, root: str) -> str:
         return "".join("C" if letter in root else letter for letter in lemma_spelling(text))
 
     nouns = [each for each in learned if each.upos == "NOUN" and each.root]
     plurals = [each for each in nouns if "Number=Plur" in each.fixed]
-    orphans = {each for each in plurals if lemma_spelling(each.stem) == each.lemma}
+    lemmas = {each.lemma for each in plurals if lemma_spelling(each.stem) == each.lemma}
+    lemmas -= {each.lemma for each in nouns if "Number" not in each.fixed}
+    orphans = {e for e in plurals if e.lemma in lemmas or lemma_spelling(e.stem) == e.lemma}
     pairs = Counter(
         (pattern(e.stem, e.root), pattern(e.lemma, e.root)) for e in plurals if e not in orphans
     )

@@ -1,9 +1,11 @@
 """A CAMeL Tools database as a part of a lexicon. This needs no CAMeL code."""
 
 import math
+import os
 import re
+import sys
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -11,16 +13,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shabaka.morphology.clitics import PRONOUNS, pronoun
-from shabaka.morphology.spelling import lemma_spelling, letters, loosely, with_long_vowels
+from shabaka.morphology.spelling import lemma_spelling, letters, with_long_vowels
 from shabaka.morphology.tables import Clitic, Morpheme, Slot, compile_part
 from shabaka.morphology.tags import encode
-from shabaka.storage.section import Section, pack_strings
+from shabaka.storage.section import Section
 from shabaka.treebank.arabic import to_buckwalter
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.files import FilePath, numbered_lines
 from shabaka.treebank.tags import nearest_upos
 
-NOTES = ("pos", "pattern", "gloss")
+# CAMeL takes these letters for each other.
+KEY = str.maketrans("><|{Yp", "AAAAyh")
+_UNJOINED = str.maketrans("", "", "+_#")
+_GET_DATABASE = "camel_data -i morphology-db-msa-r13"
+_INSTALLED = Path("data/morphology_db/calima-msa-r13/morphology.db")
+_BROKEN = f"this is not a whole CAMeL database; get one with `{_GET_DATABASE}`"
 _SLOTS = {"PREFIXES": Slot.PREFIX, "STEMS": Slot.STEM, "SUFFIXES": Slot.SUFFIX}
 _TABLES = {
     "TABLE AB": (Slot.PREFIX, Slot.STEM),
@@ -50,71 +57,102 @@ _UNSEEN_LOG10, _CLITIC_COST = -7.0, 2.0
 Entry = dict[str, str]
 
 
-def compile_database(path: FilePath) -> Section:
-    """Read a database file, or the one in a folder.
-
-    The array `notes` has a string for each morpheme: its `NOTES`, with tabs between them.
-    """
+def database_file(path: FilePath | None) -> Path:
+    """A file, or the one in a folder, or by default the one that `camel_data` installs."""
+    if path is None:
+        home = "~/AppData/Roaming/camel_tools" if sys.platform == "win32" else "~/.camel_tools"
+        path = Path(os.environ.get("CAMELTOOLS_DATA", home), _INSTALLED)
     file = Path(path).expanduser()
-    file = file / "morphology.db" if file.is_dir() else file
-    morphemes, notes = [Morpheme(Slot.ENCLITIC, "", "")], [""]
-    pairs: dict[str, list[tuple[str, str]]] = defaultdict(list)
-    for section, cells, place in _rows(file):
-        if section in _TABLES and len(both := " ".join(cells).split()) == 2:
-            first, second = _TABLES[section]
-            pairs[section].append((f"{first}{both[0]}", f"{second}{both[1]}"))
-        elif section in _SLOTS and len(cells) == 3:
-            entry = dict(item.partition(":")[::2] for item in cells[2].split())
-            if cells[0] == "NOAN" or entry.get("lex", "").startswith("NOAN"):
-                continue  # The stem of CAMeL's own guesses.
-            try:
-                morphemes.append(_morpheme(_SLOTS[section], cells[0].strip(), cells[1], entry))
-            except ValueError as error:
-                raise InputError(f"this entry cannot be read ({error})", place) from None
-            notes.append("\t".join(entry.get(name, "") for name in NOTES))
-        elif section in _TABLES or section in _SLOTS:
-            raise InputError(f"this line of {section} has the wrong number of fields", place)
-    if len(pairs) < len(_TABLES):
-        remedy = "get one with `camel_data -i morphology-db-msa-r13`"
-        raise InputError(f"this is not a whole CAMeL database; {remedy}", Place(str(file)))
+    return file / _INSTALLED.name if file.is_dir() else file
 
-    def compatibility(categories: Sequence[str]) -> NDArray[np.bool_]:
+
+class Database:
+    """The entries, numbered as the morphemes of a compiled part. Fields are read on demand."""
+
+    def __init__(self, path: FilePath | None = None) -> None:
+        file = database_file(path)
+        if not file.is_file():
+            remedy = f"run `{_GET_DATABASE}`, or name a file with --camel-db"
+            raise InputError(f"there is no CAMeL database here; {remedy}", Place(str(file)))
+        self.morphemes, self._fields = [Morpheme(Slot.ENCLITIC, "", "")], [b""]
+        self._pairs: dict[str, list[tuple[str, str]]] = defaultdict(list)
+        section = ""
+        for number, line in numbered_lines(file):
+            try:
+                if line.startswith("###"):
+                    section = line.strip().strip("#")
+                elif section in _TABLES and line.strip():
+                    (first, second), (left, right) = _TABLES[section], line.split()
+                    self._pairs[section].append((f"{first}{left}", f"{second}{right}"))
+                elif section in _SLOTS and line.strip():
+                    self._add(_SLOTS[section], line, Place(str(file), number))
+            except InputError:
+                raise
+            except ValueError:
+                raise InputError(_BROKEN, Place(str(file), number)) from None
+        if len(self._pairs) < len(_TABLES):
+            raise InputError(_BROKEN, Place(str(file)))
+
+    def _add(self, slot: Slot, line: str, place: Place) -> None:
+        match, category, fields = line.split("\t")
+        fields, match = f" {fields}", to_buckwalter(match.strip())
+        if match == "NOAN":
+            return  # The stem of CAMeL's own guesses.
+        if slot is Slot.STEM and not _field(fields, "lex"):
+            raise ValueError
+        float(_field(fields, "pos_lex_logprob") or 0)
+        surface = to_buckwalter(_field(fields, "diac")).translate(_UNJOINED).replace("AF", "FA")
+        if slot is Slot.PREFIX and surface and not re.search(r" d3(tok|seg):\S", fields):
+            problem = "this database has no d3tok tokenization; use calima-msa-r13 or one like it"
+            raise InputError(problem, place)
+        if letters(surface).translate(KEY) != match.translate(KEY):
+            surface = match  # a variant spelling, whose vowels are not given
+        surface += "#" * (slot is Slot.PREFIX and _field(fields, "prc0") == "Al_det")
+        self.morphemes.append(Morpheme(slot, surface, sys.intern(f"{slot}{category}")))
+        self._fields.append(fields.encode())
+
+    def entry(self, index: int) -> Entry:
+        entry = dict(item.partition(":")[::2] for item in self._fields[index].decode().split())
+        if "lex" in entry:
+            entry["lex"] = re.split("[_-]", entry["lex"])[0]
+        return entry
+
+    def compatibility(self, categories: Sequence[str]) -> NDArray[np.bool_]:
         numbers = {name: number for number, name in enumerate(categories)}
         compatible = np.zeros((len(numbers), len(numbers)), bool)
         compatible[numbers[""]] = compatible[:, numbers[""]] = True
-        for first, second in (pair for table in pairs.values() for pair in table):
+        for first, second in (pair for table in self._pairs.values() for pair in table):
             if first in numbers and second in numbers:
                 compatible[numbers[first], numbers[second]] = True
         return compatible
 
-    part = compile_part(morphemes, compatibility)
-    part.arrays["notes"] = pack_strings(notes)
-    return part
+
+def _field(fields: str, name: str) -> str:
+    start = fields.find(f" {name}:")
+    return fields[start + 1 :].split(maxsplit=1)[0][len(name) + 1 :] if start >= 0 else ""
 
 
-def _rows(file: Path) -> Iterator[tuple[str, list[str], Place]]:
-    section = ""
-    for number, line in numbered_lines(file):
-        if line.startswith("###") and line.rstrip().endswith("###"):
-            section = line.strip().strip("#")
-        elif line.strip():
-            yield section, line.rstrip("\r\n").split("\t"), Place(str(file), number)
-
-
-def _morpheme(slot: Slot, match: str, category: str, entry: Entry) -> Morpheme:
-    surface = re.sub("[+_]", "", to_buckwalter(entry.get("diac", "").replace("ـ", "")))
-    if slot is Slot.PREFIX and surface and not (entry.get("d3tok") or entry.get("d3seg")):
-        raise ValueError("it has no d3tok tokenization; use calima-msa-r13 or one like it")
+def tokens_of(entry: Entry) -> str:
+    """With vowels; "+_" follows a proclitic and "_+" precedes an enclitic."""
     # Camel Morph gives a stem's tokens only where they differ from it. A few suffixes lack
     # `d3tok`, and CAMeL's own tokens then lose the pronoun.
-    tokens = to_buckwalter(entry.get("d3tok") or entry.get("d3seg") or entry.get("diac", ""))
+    return entry.get("d3tok") or entry.get("diac" if "lex" in entry else "d3seg", "")
+
+
+def compile_database(path: FilePath) -> Section:
+    """A part for a `Lexicon`, with our own tags, lemmas and clitics."""
+    database = Database(path)
+    morphemes = (_described(each, database.entry(i)) for i, each in enumerate(database.morphemes))
+    return compile_part(morphemes, database.compatibility)
+
+
+def _described(morpheme: Morpheme, entry: Entry) -> Morpheme:
+    slot, tokens = morpheme.slot, to_buckwalter(tokens_of(entry))
     *proclitics, rest = tokens.split("+_")
     base, *enclitics = rest.split("_+")
     if proclitics and letters(proclitics[-1]) == "Al":
         base = proclitics.pop() + base
-    if loosely(surface) != loosely(to_buckwalter(match)):
-        surface = to_buckwalter(match)  # a variant spelling, whose vowels are not given
-    lemma = to_buckwalter(re.split("[_-]", entry.get("lex", ""))[0])
+    lemma = to_buckwalter(entry.get("lex", ""))
     if slot is Slot.STEM and entry.get("pos") not in ("noun_prop", "abbrev"):
         lemma = with_long_vowels(lemma, is_vocalized=True)
     listed = entry.get("ud", "").split("+")
@@ -131,7 +169,7 @@ def _morpheme(slot: Slot, match: str, category: str, entry: Entry) -> Morpheme:
     functional = _GENDERS.get(entry.get("gen", ""), ""), _NUMBERS.get(entry.get("num", ""), "")
     root = to_buckwalter(entry.get("root", "")) if "." in entry.get("root", "") else ""
     return Morpheme(
-        slot, surface, f"{slot}{category}", _tag(slot, *[entry.get(key, "") for key in _FEATURES]),
+        *morpheme[:3], _tag(*[entry.get(key, "") for key in _FEATURES]),
         cost, re.sub("[aiuoFNK~#+_]", "", base).replace("{", "A"),
         encode(" ".join(functional)),
         lemma_spelling(lemma), root,
@@ -140,7 +178,7 @@ def _morpheme(slot: Slot, match: str, category: str, entry: Entry) -> Morpheme:
 
 
 @cache
-def _tag(slot: Slot, *values: str) -> int:
+def _tag(*values: str) -> int:
     entry = dict(zip(_FEATURES, values, strict=True))
     if entry["asp"] in ("p", "c"):
         entry["mod"] = ""  # CAMeL calls these indicative.

@@ -2,8 +2,8 @@
 
 The attributes of categories, here and in the paradigms:
 
-    host       nominal, perfect, imperfect, imperative, particle, or governed: a particle that
-               may follow a preposition
+    host       nominal, perfect, imperfect, imperative, particle; governed: a particle that may
+               follow a preposition; or letter: one that may follow only a conjunction
     initial    how the stem begins: lam, other, or elided (an article without its alif)
     onset      the vowel of an imperfect's prefix: a, u; a1 and u1 if the stem's hamza merges
                with that of the first person; none if the stem has the prefix in it
@@ -43,11 +43,12 @@ _ANYTHING = f"nominal,{_VERBS},particle,governed"
 # Costs are rough negative log frequencies in prose.
 # What stands next to the stem or its article: surface, UPOS, cost, and what it asks of the rest.
 _PARTICLES = [
-    ("", "", 0.0, f"host={_ANYTHING},imperative"),
+    ("", "", 0.0, f"host={_ANYTHING},imperative,letter"),
     ("bi", "ADP", 3.0, "host=nominal,governed case=Gen"),
     ("li", "ADP", 3.0, "host=nominal,governed case=Gen"),
     ("ka", "ADP", 5.5, "host=nominal,governed case=Gen"),
     ("la", "PART", 7.0, f"host={_ANYTHING} case=Nom,Acc mood=Ind"),
+    ("la", "ADP", 10.0, "host=nominal case=Gen"),  # in a call for help
     ("la", "PART", 0.5, "host=imperfect mood=Emphatic"),
     ("li", "CCONJ", 3.5, "host=imperfect mood=Sub,Jus"),
     ("sa", "AUX", 3.0, "host=imperfect mood=Ind"),
@@ -67,7 +68,8 @@ _PERSON_PREFIXES = [
 
 
 def clitic(surface: str, upos: str) -> Clitic:
-    return Clitic(letters(surface), lemma_spelling(surface), encode(upos))
+    lemma = "li" if (surface, upos) == ("la", "ADP") else surface
+    return Clitic(letters(surface), lemma_spelling(lemma), encode(upos))
 
 
 def pronoun(surface: str, case: str) -> Clitic:

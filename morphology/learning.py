@@ -36,7 +36,8 @@ _ENDINGS = [
     ("Sing Plur", "p$", "FS"),
 ]  # fmt: skip
 _SIBLINGS = {"MS": "MS MD", "MD": "MS MD", "FS": "FS FD FP", "FD": "FS FD", "FP": "FP", "MP": "MP"}
-_PARTICIPLE = re.compile(r"mu.*[ai].~?|.aA.i.|ma.o.uw.|.*iy~|.a.~aA.")
+_PARTICIPLE = re.compile(r"mu.*[ai].~?|.aA.i.|ma.o.uw.|.*iy~|.a.~aA.|.a.~?i.")
+_BROKEN_PLURAL = re.compile(r">a.o.(aA|u).|.u.(uw?|~aA?).|.a.aA.iy?[^y~]")
 _UNSEEN_INFLECTION_COST = 3.0
 # A treebank's part holds what the lexicon lacks, which is rare. This is a word seen once.
 _TREEBANK_COST = 14.0
@@ -44,8 +45,8 @@ _CODES = {
     "person": {"1": "Person=1", "2": "Person=2", "3": "Person=3"},
     "aspect": {"p": "Aspect=Perf", "i": "Aspect=Imp VerbForm=Fin", "c": "Mood=Imp VerbForm=Fin"},
     "voice": {"a": "Voice=Act", "p": "Voice=Pass"},
-    "functional_gender": {"m": "Gender=Masc", "f": "Gender=Fem"},
-    "functional_number": {"s": "Number=Sing", "d": "Number=Dual", "p": "Number=Plur"},
+    "gender": {"m": "Gender=Masc", "f": "Gender=Fem"},
+    "number": {"s": "Number=Sing", "d": "Number=Dual", "p": "Number=Plur"},
 }
 
 
@@ -123,7 +124,12 @@ def _nominal(seen: Observation) -> Nominal | None:
         stem = _with_vowels(form, len(re.sub(pattern, "", form)), seen.vocalized)
         if len(letters(stem)) < 2:
             return None
-    lemma = lemma or lemma_spelling(stem + "ap" * (inflection[0] == "F" and upos != "ADJ"))
+        if lemma and upos == "NOUN" and inflection == "MS" and _BROKEN_PLURAL.fullmatch(stem):
+            seen = seen._replace(tag=seen.tag & ~_NUMBER | tags.encode("Number=Plur"))
+    if not lemma:
+        # The PATB leaves a ta marbuta open before a pronoun.
+        whole = re.sub("at$", "ap", stem) if features.get("Gender") == "Fem" else stem
+        lemma = lemma_spelling(whole + "ap" * (inflection[0] == "F" and upos != "ADJ"))
     own = inflection_tag(inflection)
     fixed = seen.tag & (tags.MASKS["Rationality"] * (upos != "ADJ") | tags.MASKS["Abbr"])
     fixed |= sum(seen.tag & mask for mask in (_GENDER, _NUMBER) if not seen.tag & mask & own)
@@ -135,7 +141,8 @@ def _inflection(stem: str, form: str, number: str) -> str | None:
     """The inflection in which the stem is spelled so; of several, the one of this number."""
     body, tail = split_tail(stem)
     start, key = loosely(body), loosely(form)
-    if not key.startswith(start):
+    # A last alif maqsura is the stem's own, and not the ya of a dual or a plural.
+    if not key.startswith(start) or (form[-1] == "Y" and tail[-2:] not in ("aY", "aA", "iy")):
         return None
     found = _spelled_inflections(tail).get((key[len(start) :], form[-1] == "p"), [])
     # A plural that is spelled as its singular has other vowels, unless it adds a ta marbuta.
@@ -259,8 +266,9 @@ def _observation(token: Token, form: str) -> Observation:
     features = token.feats if token.upos else {}
     tag = tags.from_features(known.upos, features) or tags.encode("NOUN")
     if not token.upos:
-        codes = (values.get(getattr(known, name), "") for name, values in _CODES.items())
-        tag |= tags.encode(" ".join(codes))
+        for name, values in _CODES.items():
+            functional = values.get(getattr(known, f"functional_{name}", NA))
+            tag |= tags.encode(functional or values.get(getattr(known, name), ""))
     root = to_buckwalter(known.root) if known.root != NA else ""
     vocalized = to_buckwalter(token.form)
     return Observation(form, lemma * is_word(lemma), tag, vocalized * (vocalized != form), root)

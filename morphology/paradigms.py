@@ -29,6 +29,8 @@ def fixed_stems(
     stem: Morpheme, host: str, enclitic: str, paradigm: str = "fixed"
 ) -> Iterator[Morpheme]:
     """A whole form that takes only clitics."""
+    if host == "particle" and enclitic == "none" and len(letters(stem.surface)) == 1:
+        host = "letter"
     features = decode(stem.tag & (MASKS["Case"] | MASKS["Mood"]))[1]
     category = f"host={host} paradigm={paradigm} enclitic={enclitic} state=Cons"
     category += "".join(f" {name.lower()}={values}" for name, values in features.items())

@@ -45,6 +45,7 @@ _IMPERFECT = {
 _MOODS = [("Ind", 0.0), ("Sub", 1.5), ("Jus", 2.0), ("Ind,Jus", 7.0), ("Ind,Jus", 9.0)]
 _SUBJECT_COSTS = {"1": 1.5, "2": 2.5, "Dual": 3.5, "Plur": 1.5, "Fem": 0.5}
 _MISSING_ALIF_COST = 6.0
+_UNLISTED_OBJECT_COST = 4.0  # Many verbs that are listed as intransitive take one in older prose.
 _PASSIVE_COST, _IMPERATIVE_COST, _IMPERSONAL_COST = 3.0, 1.5, 3.0
 _GLIDES = {"aY": "ay", "aA": "aw", "yA": "ay", "iy": "iy", "uw": "uw"}
 _TAIL = re.compile(r"(?<=.)(aA|iy|uw|[aiuo])'~?$")
@@ -66,7 +67,6 @@ _AUXILIARIES = ("kaAn", "lays")
 
 def verb_stems(verb: Verb, cost: float) -> Iterator[Morpheme]:
     lemma = lemma_spelling(verb.lemma)
-    objects = "none,object,objects" if verb.is_transitive else "none"
     passive = _PASSIVE_COST + _IMPERSONAL_COST * (not verb.is_transitive)
     forms = [("perfect", "", "Act", 0.0, stem) for stem in verb.perfect]
     for stem in verb.imperfect:
@@ -94,13 +94,18 @@ def verb_stems(verb: Verb, cost: float) -> Iterator[Morpheme]:
         for surface, own_onset in variants:
             category = (
                 f"host={host} paradigm={host}:{tail}:{stem.weak} before={stem.before} "
-                f"enclitic={objects}{f' onset={own_onset}' * bool(onset)}"
+                f"{f'onset={own_onset} ' * bool(onset)}enclitic="
             )
+            objects = {"none,object,objects" if verb.is_transitive else "none": 0.0}
+            if voice == "Act" and not verb.is_transitive:
+                objects["object"] = _UNLISTED_OBJECT_COST
             for upos in ("VERB", "AUX")[: 1 + (lemma in _AUXILIARIES and voice == "Act")]:
                 tag = encode(f"{upos} Voice={voice}")
-                yield Morpheme(
-                    Slot.STEM, surface, category, tag, cost + extra, lemma=lemma, root=verb.root
-                )
+                for kinds, more in objects.items():
+                    yield Morpheme(
+                        Slot.STEM, surface, category + kinds, tag, cost + extra + more,
+                        lemma=lemma, root=verb.root,
+                    )  # fmt: skip
 
 
 def _perfect_passive(verb: Verb, stem: Stem) -> Stem:
@@ -142,6 +147,20 @@ def _imperatives(verb: Verb, stem: Stem) -> Iterator[Stem]:
             yield stem._replace(body=body.replace("'o", "").replace("o'", ""))
         body = f"{{{vowel}{body}".replace("{iwo", "{iy")
     yield stem._replace(body=body)
+
+
+def with_other_vowels(verb: Verb) -> Iterator[Verb]:
+    """One tense of a sound verb of form I, with each vowel that its second radical may have."""
+    for vowel in "aiu":
+        for stem in verb.perfect:
+            if match := re.fullmatch("(.a.)[aiu]([^AY~])", stem.body):
+                lemma = re.sub("[aiu](?=.$)", vowel, verb.lemma)
+                perfect = (stem._replace(body=vowel.join(match.groups())),)
+                yield verb._replace(lemma=lemma, perfect=perfect, imperfect=())
+        for stem in verb.imperfect if verb.onset == "a" else ():
+            if match := re.fullmatch("(.o.)[aiu]([^AY~])", stem.body):
+                imperfect = (stem._replace(body=vowel.join(match.groups())),)
+                yield verb._replace(perfect=(), imperfect=imperfect)
 
 
 def derived_nominals(verb: Verb) -> Iterator[tuple[str, str]]:

@@ -7,10 +7,10 @@ from typing import Literal
 from shabaka.grammar.decoding import Request
 from shabaka.grammar.settings import SearchSettings
 from shabaka.lattice.analysis import Analyzer
-from shabaka.lattice.camel_database import database_file
 from shabaka.lattice.normalization import BOTH, STEPS
 from shabaka.lattice.settings import LatticeOptions, Weights
 from shabaka.model import DependencySource, Scheme
+from shabaka.morphology.camel import database_file
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.files import FilePath
 from shabaka.treebank.options import Checked, option, same_as

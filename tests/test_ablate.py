@@ -1,5 +1,4 @@
 import json
-from importlib.util import find_spec
 
 import pytest
 
@@ -43,7 +42,6 @@ def test_the_usual_tables(ablate, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.skipif(not find_spec("camel_tools"), reason="needs the extra camel")
 def test_every_experiment_with_no_cell_trained_twice(ablate, fixtures, trained):
     camel = "--analyzer", "camel", "--camel-db", fixtures / "camel.db"
     results = json.loads(ablate("--experiment", "all", "--json", *camel).stdout)

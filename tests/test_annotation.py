@@ -1,5 +1,3 @@
-from importlib.util import find_spec
-
 import pytest
 
 from shabaka.dependency.attributes import Spec
@@ -10,8 +8,6 @@ from shabaka.treebank.errors import InputError
 from shabaka.treebank.reading import read_treebank
 from shabaka.treebank.sentence import Token
 from shabaka.treebank.tags import CATIB_TAGS
-
-needs_camel = pytest.mark.skipif(not find_spec("camel_tools"), reason="needs the extra camel")
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +59,6 @@ def test_only_ud_files_have_ud_trees(fixtures):
         annotate(read_treebank([fixtures / "tiny.ptb"]), None, "ud", predicted=False)
 
 
-@needs_camel
 @pytest.mark.parametrize(
     ("token", "expected"),
     [
@@ -81,7 +76,6 @@ def test_the_reading_matches_the_lemma_and_tag(matcher, token, expected):
     assert not token.analysis
 
 
-@needs_camel
 def test_a_model_needs_the_analyzer_only_for_what_it_adds(fixtures, matcher):
     treebank = read_treebank([fixtures / "ud.conllu"])
     gold = annotate(treebank, None, "ud", predicted=False, matcher=matcher).train.gold

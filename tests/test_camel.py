@@ -10,7 +10,6 @@ from importlib.util import find_spec
 import pytest
 
 import shabaka
-from shabaka.lattice import camel_database
 from shabaka.lattice.camel import FEATURES, CamelAnalyzer
 from shabaka.lattice.lattice import words_on_path
 from shabaka.lattice.normalization import Normalization
@@ -58,7 +57,7 @@ from shabaka.lattice.camel import CamelAnalyzer
 
 [analysis] = CamelAnalyzer(*sys.argv[1:]).analyze("وقط")
 print(ascii(dict(analysis.readings[0].misc)["Gloss"]), len(analysis.forms))
-assert not {"torch", "camel_tools.data", "camel_tools.morphology.database"} & set(sys.modules)
+assert not {"torch", "camel_tools"} & set(sys.modules)
 """
 
 CAMELS_OWN = """
@@ -99,7 +98,6 @@ def words(corpora):
     return sorted(set(filter(is_plain, map(clean, text.split()))))[::3]
 
 
-@needs_camel
 def test_no_network_and_nothing_in_the_home_folder(tmp_path):
     home, file = tmp_path / "home", tmp_path / "small.db"
     home.mkdir()
@@ -108,7 +106,6 @@ def test_no_network_and_nothing_in_the_home_folder(tmp_path):
     assert not list(home.iterdir())
 
 
-@needs_camel
 @pytest.mark.parametrize("is_moved", [False, True])
 def test_the_installed_database_is_found(tmp_path, is_moved):
     default = "AppData/Roaming/camel_tools" if sys.platform == "win32" else ".camel_tools"
@@ -120,13 +117,6 @@ def test_the_installed_database_is_found(tmp_path, is_moved):
     assert run(OFFLINE, tmp_path, **variables) == "'cat' 2\n"
 
 
-def test_a_missing_package_gets_its_command(monkeypatch):
-    monkeypatch.setattr(camel_database, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match="pip install 'camel-tools"):
-        CamelAnalyzer()
-
-
-@needs_camel
 def test_a_missing_database_gets_its_command(tmp_path, monkeypatch):
     monkeypatch.setenv("CAMELTOOLS_DATA", str(tmp_path))
     for path in (None, tmp_path, tmp_path / "absent.db"):
@@ -134,22 +124,47 @@ def test_a_missing_database_gets_its_command(tmp_path, monkeypatch):
             CamelAnalyzer(path)
 
 
-@needs_camel
 @pytest.mark.parametrize(
-    "content",
+    ("content", "line"),
     [
-        b"",
-        b"some text\n",
-        lzma.compress(SMALL_DATABASE.encode()),
-        SMALL_DATABASE.partition("###TABLE AC")[0].encode(),
-        SMALL_DATABASE.replace(" lex:", " lux:").encode(),
+        ("", ""),
+        ("some text\n", ""),
+        (SMALL_DATABASE.partition("###TABLE AC")[0], ""),
+        (SMALL_DATABASE.replace(" lex:", " lux:"), ":15"),
+        (SMALL_DATABASE.replace("gloss:", "pos_lex_logprob:"), ":15"),
+        (SMALL_DATABASE.replace("And Noun", "And"), ":18"),
     ],
-    ids=["empty", "text", "compressed", "cut short", "no lemma"],
+    ids=["empty", "text", "cut short", "no lemma", "no number", "half a pair"],
 )
-def test_a_file_that_is_no_database(tmp_path, content):
-    (tmp_path / "bad.db").write_bytes(content)
-    with pytest.raises(InputError, match=r"bad\.db: this is not a whole CAMeL database"):
+def test_a_file_that_is_no_database(tmp_path, content, line):
+    (tmp_path / "bad.db").write_text(content, "utf-8")
+    with pytest.raises(InputError, match=rf"bad\.db{line}: this is not a whole CAMeL database"):
         CamelAnalyzer(tmp_path / "bad.db")
+
+
+def test_a_compressed_database_saved_on_windows(tmp_path):
+    content = SMALL_DATABASE.replace("\n", "\r\n").encode("utf-8-sig")
+    (tmp_path / "small.db.xz").write_bytes(lzma.compress(content))
+    [analysis] = CamelAnalyzer(tmp_path / "small.db.xz").analyze("وقط")
+    assert analysis.forms == ("وَ", "قِطّ")
+
+
+def test_written_vowels_reach_the_database_unless_they_rule_out_all(fixtures):
+    parser = shabaka.load(analyzer="camel", camel_db=fixtures / "camel.db")
+    words = ["المدرسة", "المُدَرِّسَة", "المِدْرسة", "الزِّير"]
+    lemmas = [
+        {r.lemma for each in word.analyses for r in each.readings if "Diac" in dict(r.misc)}
+        for word in parser.parts.segmenter.word_types.of(words)
+    ]
+    both = {"مَدْرَسَة", "مُدَرِّس"}
+    assert lemmas == [both, {"مُدَرِّس"}, both, {"زِير"}]
+
+
+def test_the_shadda_after_the_article_contradicts_nothing(analyzer):
+    def lemmas(word):
+        return {r.lemma for each in analyzer.analyze(word) for r in each.readings}
+
+    assert lemmas("الشِّعْر") == {"شِعْر"} < lemmas("الشعر")
 
 
 @needs_camel
@@ -161,10 +176,12 @@ def test_the_analyses_are_camels_own(analyzer, database, words, tmp_path):
     )
     fields = ("lex", *FEATURES, "diac", "root", "pattern", "stemgloss")
     assert len(words) > 1000
-    for word, theirs in zip(words, json.loads(output), strict=True):
+    for word, found, theirs in zip(
+        words, analyzer.analyze_all(words), json.loads(output), strict=True
+    ):
         ours = [
             (each, (r.lemma, *dict(r.feats).values(), *dict(r.misc).values()))
-            for each in analyzer.analyze(word)
+            for each in found
             for r in each.readings
         ]
         expected = [tuple(each[key] for key in fields if each[key]) for each in theirs]
@@ -176,7 +193,6 @@ def test_the_analyses_are_camels_own(analyzer, database, words, tmp_path):
                 assert (each["d3tok"].replace("+_", " ").replace("_+", " "), values) in tokens
 
 
-@needs_camel
 def test_every_token_has_letters_and_a_place_for_its_tag(analyzer, words):
     normalization = Normalization.learn([])
     for word in words:
@@ -185,7 +201,6 @@ def test_every_token_has_letters_and_a_place_for_its_tag(analyzer, words):
             assert all(len(reading.tags) == len(each.forms) for reading in each.readings), word
 
 
-@needs_camel
 def test_a_reading_has_functional_features(analyzer):
     word = "وللكتب"
     best = Normalization.learn([]).apply(word, analyzer.analyze(word))[0]
@@ -197,13 +212,11 @@ def test_a_reading_has_functional_features(analyzer):
     assert "book" in misc["Gloss"] and "1" in misc["Pattern"]
 
 
-@needs_camel
 @pytest.mark.parametrize("word", ["زقفخثص", "NOAN", "25", "،", "", "ب" * 200])
 def test_unknown_words_have_no_analyses(analyzer, word):
     assert analyzer.analyze(word) == []
 
 
-@needs_camel
 def test_threads_may_share_it(analyzer, words):
     def describe(word):
         found = analyzer.analyze(word)
@@ -214,7 +227,6 @@ def test_threads_may_share_it(analyzer, words):
     assert shared == list(map(describe, words[:200])) * 2
 
 
-@needs_camel
 def test_parsing_adds_the_readings_and_splits_unknown_words(database):
     [sentence] = shabaka.load(analyzer="camel", camel_db=database)("قرأ الولد الكتب وبالزقفخثص.")
     books = sentence.words[2].tokens[0]
@@ -225,7 +237,6 @@ def test_parsing_adds_the_readings_and_splits_unknown_words(database):
     assert "و" in unknown
 
 
-@needs_camel
 def test_the_bundled_model_is_no_less_accurate_with_it(analyzer, corpora):
     sentences = list(read_conll(corpora / "padt/dev.conllu.xz"))
 

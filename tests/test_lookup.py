@@ -10,7 +10,8 @@ import pytest
 from shabaka.morphology import tags
 from shabaka.morphology.lexicon import Lexicon
 from shabaka.morphology.spelling import letter_costs, letters
-from shabaka.morphology.tables import Clitic, Morpheme, Slot, compile_part
+from shabaka.morphology.tables import Clitic, Morpheme, Slot, compile_part, index_part
+from shabaka.parser_ext.lexicon.lookup import find_morphemes
 from shabaka.storage.section import ModelError
 from shabaka.treebank.arabic import from_buckwalter, to_buckwalter
 
@@ -108,3 +109,24 @@ def test_damaged_tables_are_refused_or_harmless():
         else:
             assert all(each.tokens for index in range(3) for each in found.of(index))
     assert refused > 100
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_kernel_lists_the_morphemes_that_enumeration_does(seed):
+    morphemes = list(random_morphemes(random.Random(seed)))
+    slots = [[i for i, each in enumerate(morphemes) if each.slot == slot] for slot in range(4)]
+    spelled = [
+        (list(four[:3]), "".join(morphemes[i].surface for i in four))
+        for four in product(*slots)
+        if all(agree(morphemes[i], morphemes[j]) for i, j in combinations(four, 2))
+    ]
+    words = ["".join(each) for size in range(5) for each in product("by", repeat=size)]
+    words += [f"ba{word[1:]}" for word in words if word[:2] == "bb"]
+    text = "".join(f"{word}\n" for word in words).encode()
+    offsets, rows = find_morphemes(index_part(compile_part(morphemes)), text, COSTS)
+    assert rows.size
+    for index, word in enumerate(words):
+        alike = [each for each in spelled if letters(each[1]).replace("Y", "y") == letters(word)]
+        fitting = [each for each in alike if "a" in word and each[1][1] == "a"]
+        own = rows[offsets[index] : offsets[index + 1]].tolist()
+        assert sorted(own) == sorted(three for three, _ in fitting or alike), word

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from shabaka.lattice.camel_database import load_database
+from shabaka.lattice.camel import CamelAnalyzer
 from shabaka.morphology.camel import compile_database
 from shabaka.morphology.learning import learn_part
 from shabaka.morphology.lexicon import Lexicon, Source, bundled_part
@@ -13,11 +13,10 @@ from shabaka.morphology.spelling import lemma_spelling, letters
 from shabaka.morphology.tokenization import retokenize
 from shabaka.treebank.arabic import from_buckwalter, normalize_alif, to_buckwalter
 from shabaka.treebank.errors import InputError
-from shabaka.treebank.files import read_lines
+from shabaka.treebank.reading import read_treebank
 from shabaka.treebank.sentence import Role, Sentence, Token, Word
 
 LEXICON = Lexicon([bundled_part()])
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 FIXTURE = Path(__file__).parent / "fixtures" / "camel.db"
 
 # A lemma, features, and fully vocalized forms that have them.
@@ -50,6 +49,11 @@ qaADiy | Number=Sing | qaADK qaADiyFA AloqaADiy
 mustawaY | Gender=Masc | musotawFY musotawaAhu musotawayaAni musotawayaAtN
 fataAp | Gender=Fem | fataApN fataAtaAni fatayaAtN
 samaA' | Number=Sing | samaA'F samaA&uhaA samaA}ihaA samaA'ahaA
+naTaq | Mood=Ind | yanoTiqu yanoTuqu
+AiEtazam | Aspect=Perf | AiEotazamotuhu
+fariH | Number=Plur | fariHiyna
+quwa~p | Number=Plur | AloquwaY
+zahr | Number=Plur | Alo>azohaAru
 masjid | Number=Plur Case=Gen | masaAjida AlomasaAjidi
 """
 
@@ -86,6 +90,8 @@ def test_paradigms(row):
         "رسمتموها = رسمتم ها",
         "ياولدي = يا ولد ي",
         "مني = من ي",
+        "ومابين = و ما بين",
+        "وإهتم = و اهتم",
         "عما = عن ما",
         "وهذا = و هٰذا",
         "وحديقه = و حديقة",
@@ -111,6 +117,27 @@ def test_vowels_rule_out_unless_they_rule_out_all():
 def test_a_correct_hamza_is_kept_and_a_wrong_one_is_not():
     assert "ف أن هم" not in splits("فإنهم") and "ف إن هم" in splits("فإنهم")
     assert "و استقبال" in splits("وإستقبال")
+
+
+def test_letters_and_rare_names_do_not_rival_function_words():
+    assert {e.tokens[e.base].lemma for e in readings("لَكَ")} == {"لِ"}
+    name = next(e for e in readings("أبي") if e.tokens[0].upos == "PROPN")
+    assert name.cost > next(e for e in readings("أبي") if len(e.tokens) == 2).cost
+
+
+def test_a_broken_plural_is_no_singular_of_its_lemma():
+    bases = [e.tokens[0] for e in readings("الطُّرُق", guess=False)]
+    assert {(base.lemma, base.feats["Number"]) for base in bases} == {("طَرِيق", "Plur")}
+
+
+@pytest.mark.parametrize("folder", ["with-vowel", "without-vowel"])
+def test_the_patb_teaches_its_words(fixtures, folder):
+    sentences = read_treebank([fixtures / "patb" / folder]).sentences
+    lexicon = Lexicon([learn_part(sentences)])
+    assert splits("وللمدرسة", lexicon) == {"و ل المدرسة"} and splits("ولده", lexicon) == {"ولد ه"}
+    if folder == "with-vowel":
+        base = readings("معلمته", lexicon)[0].tokens[0]
+        assert (letters(to_buckwalter(base.lemma)), base.feats["Gender"]) == ("mElmp", "Fem")
 
 
 def test_guesses_have_no_vowels_and_other_words_no_analyses():
@@ -149,35 +176,25 @@ def test_a_cut_database_is_refused(tmp_path):
         compile_database(tmp_path / "cut.db")
 
 
-def test_a_database_gives_the_analyses_of_camel_tools(tmp_path):
-    pytest.importorskip("camel_tools")
-    if not DATA.exists():
-        pytest.skip("needs ../shared/data")
-    from camel_tools.morphology.utils import merge_features
-
-    file = tmp_path / "morphology.db"
-    lines = read_lines(DATA / "calima-msa-r13" / "morphology.db.xz")
-    file.write_text("".join(line.rstrip("\n") + "\n" for line in lines), "utf-8")
-    tables, lexicon = load_database(file), Lexicon([compile_database(file)])
-    text = (DATA / "padt" / "dev.txt").read_text("utf-8")
+def test_a_compiled_database_has_the_lemmas_that_its_analyzer_gives(corpora):
+    file = corpora / "calima-msa-r13" / "morphology.db.xz"
+    analyzer, lexicon = CamelAnalyzer(file), Lexicon([compile_database(file)])
+    text = (corpora / "padt" / "dev.txt").read_text("utf-8")
     # With bare alifs, since we never overwrite a written hamza, and CAMeL does.
     words = sorted({normalize_alif(w) for w in text.split() if w.isalpha() and not w.isascii()})
-    words = [word for word in words if "ـ" not in word]
+    words = random.Random(0).sample([word for word in words if "ـ" not in word], 500)
     compared = 0
-    for word in random.Random(0).sample(words, 500):
-        key, expected = word.translate(str.maketrans("ىة", "يه")), set()
-        for start, end in ((a, b) for b in range(len(key) + 1) for a in range(b)):
-            for middle, stem in tables.stem_hash.get(key[start:end], ()):
-                for first, prefix in tables.prefix_hash.get(key[:start], ()):
-                    for last, suffix in tables.suffix_hash.get(key[end:], ()):
-                        if (
-                            middle in tables.prefix_stem_compat.get(first, ())
-                            and last in tables.stem_suffix_compat.get(middle, ())
-                            and last in tables.prefix_suffix_compat.get(first, ())
-                        ):
-                            own = merge_features(tables, prefix, stem, suffix)
-                            lemma = letters(lemma_spelling(to_buckwalter(own["lex"])))
-                            expected.add((lemma, own["per"].strip("na"), own["cas"].strip("u")))
+    for word, analyses in zip(words, analyzer.analyze_all(words), strict=True):
+        expected = {
+            (
+                letters(lemma_spelling(to_buckwalter(reading.lemma))),
+                feats["per"].strip("na"),
+                feats["cas"].strip("u") * (feats["cas"] != "na"),
+            )
+            for each in analyses
+            for reading in each.readings
+            for feats in [dict(reading.feats)]
+        }
         found = {
             (
                 letters(to_buckwalter(base.lemma)),
@@ -187,7 +204,6 @@ def test_a_database_gives_the_analyses_of_camel_tools(tmp_path):
             for each in readings(word, lexicon)
             for base in [each.tokens[each.base]]
         }
-        expected = {(lemma, person, case * (case != "na")) for lemma, person, case in expected}
         # We also try the other seats of a hamza.
         assert expected <= found if set(word) & set("ءئؤ") else expected == found, word
         compared += len(expected)

@@ -2,7 +2,6 @@
 
 import json
 import random
-from importlib.util import find_spec
 
 import networkx
 import pytest
@@ -14,8 +13,6 @@ from shabaka.lattice.madamira import read_madamira
 from shabaka.lattice.reading import read_lattices
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.sentence import Sentence, Token, Word
-
-needs_camel = pytest.mark.skipif(not find_spec("camel_tools"), reason="needs the extra camel")
 
 
 def numbered(text):
@@ -218,7 +215,6 @@ def test_tokens_that_madamira_normalized_are_spelled_as_written(tokens):
     assert column(tokens(text, source="madamira"), "form") == ["و", "أكد"]
 
 
-@needs_camel
 def test_a_stem_without_tokens_is_its_diacritized_form(fixtures, tmp_path):
     head, mark, stems = (fixtures / "camel.db").read_text("utf-8").partition("###STEMS###")
     bare = " ".join(field for field in stems.split(" ") if not field.startswith("d3tok:"))
@@ -229,7 +225,6 @@ def test_a_stem_without_tokens_is_its_diacritized_form(fixtures, tmp_path):
         assert repr(morph.analyze(word)) == repr(whole.analyze(word))
 
 
-@needs_camel
 def test_a_database_whose_clitics_have_no_tokens_is_refused(fixtures, tmp_path):
     text = (fixtures / "camel.db").read_text("utf-8").replace(" d3tok:وَ+_", "")
     (tmp_path / "bare.db").write_text(text, "utf-8")

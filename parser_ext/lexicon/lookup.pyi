@@ -18,6 +18,9 @@ class Part:
         features: Iterable[int],
     ) -> None: ...
 
+def find_morphemes(
+    part: Part, text: bytes, costs: NDArray[np.float32]
+) -> tuple[NDArray[np.int32], NDArray[np.int32]]: ...
 def look_up(
     parts: Iterable[Part],
     text: bytes,

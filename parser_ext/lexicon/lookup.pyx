@@ -677,6 +677,38 @@ cdef class Search:
         self.costs.push_back(best.cost)
 
 
+def find_morphemes(Part part not None, bytes text not None, const float[:, ::1] costs not None):
+    """For each line of the text, every prefix, stem and suffix that spell it as its vowels allow.
+
+    Nothing is merged or ranked. Returns the lines' offsets, and rows of three morphemes.
+    """
+    cdef Search search = Search()
+    cdef vector[Text] lines = split_lines(text, len(text))
+    cdef vector[uint8_t] overwrites = vector[uint8_t](128 * 128)
+    cdef int faults, slot
+    if np.shape(costs) != (128, 128):
+        raise ValueError("the letters' costs have the wrong size")
+    search.settings = Settings(&costs[0, 0], overwrites.data(), 0, 0, 0, 0, 0)
+    with nogil:
+        search.tables.push_back(part.table)
+        search.spellings.resize(1)
+        search.endings.resize(LONGEST + 1)
+        search.offsets.push_back(0)
+        for line in lines:
+            search.candidates.clear()
+            search.read(&search.spellings[0], line)
+            search.collect(0, 0, STEM, 0)
+            faults = search.least_faults()
+            for each in search.candidates:
+                for slot in range(ENCLITIC if each.faults <= faults else 0):
+                    search.rows.push_back(each.morphemes[slot] - part.table.morphemes)
+            search.offsets.push_back(search.rows.size() // 3)
+    return (
+        column(search.offsets.data(), search.offsets.size(), np.int32),
+        column(search.rows.data(), search.rows.size(), np.int32).reshape(-1, 3),
+    )
+
+
 def look_up(
     parts, bytes text not None, const float[::1] spelling_costs not None,
     const int32_t[::1] counts not None, const float[:, ::1] letter_costs not None,

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import click
 
 from shabaka.corpus.paths import Listing, check_output
-from shabaka.lattice.camel_database import database_file
+from shabaka.morphology.camel import database_file
 from shabaka.storage.files import DATA, writing
 from shabaka.treebank.documents import treebank_files
 from shabaka.treebank.errors import InputError

@@ -10,8 +10,8 @@ from shabaka.dependency.settings import Algorithm, Configuration, ParserSettings
 from shabaka.grammar.conversion import FUNCTION_TAGS
 from shabaka.grammar.preparation import Preparation
 from shabaka.grammar.settings import TrainingSettings
-from shabaka.lattice.camel_database import database_file
 from shabaka.model import Scheme
+from shabaka.morphology.camel import database_file
 from shabaka.neural.settings import EncoderSettings
 from shabaka.options import AnalyzerName, AnalyzerOptions, ScriptName
 from shabaka.treebank.errors import InputError
