@@ -234,7 +234,8 @@ def _unlisted_nouns(
         options = []
         for at, analysis in zip(found.span(index), found.of(index), strict=True):
             base, is_guess = analysis.tokens[analysis.base], analysis.source is Source.GUESSED
-            is_marked = base.feats.get("Definite") == "Def" or re.search("[NK]$|FA?$", vocalized)
+            has_article = base.feats.get("Definite") == "Def"
+            is_marked = has_article or bool(re.search("[NK]$|FA?$", vocalized))
             if at == found.span(index)[0] and not is_guess:
                 is_marked = is_marked or base.upos == "PROPN" or base.form.endswith("ة")
             kinds = ("NOUN", "ADJ") if is_guess else ("NOUN", "ADJ", "PROPN")
@@ -249,7 +250,6 @@ def _unlisted_nouns(
             lemma = (nouns[lemma].lemma if is_guess else lemma) if is_broken else ""
             tag = int(found.tags[found.token_offsets[at] + analysis.base])
             seen = Observation(to_buckwalter(base.form), lemma, tag, vocalized, root)
-            has_article = base.feats.get("Definite") == "Def"
             options.append((is_guess, not has_article, is_guess and not is_broken, at, seen))
         if options:
             observed[min(options)[-1]] += unknown[word]

@@ -33,8 +33,6 @@ _RESPELLINGS = [
     (">", "'&}", 4.0, True),
     ("><", "|", 4.0, True),
     ("><|", "><{A", 5.0, True),
-    # Unlike أكتب, hardly a word that is right with إ is another without it.
-    ("<", "{", 5.0, False),
 ]
 _VARIANT_COST = 2.0
 _MOST_VARIANTS = 16

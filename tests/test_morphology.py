@@ -117,6 +117,7 @@ def test_vowels_rule_out_unless_they_rule_out_all():
 def test_a_correct_hamza_is_kept_and_a_wrong_one_is_not():
     assert "ف أن هم" not in splits("فإنهم") and "ف إن هم" in splits("فإنهم")
     assert "و استقبال" in splits("وإستقبال")
+    assert "و إن ه" in splits("وإنه") and "و انه" not in splits("وإنه")
 
 
 def test_letters_and_rare_names_do_not_rival_function_words():

@@ -31,6 +31,7 @@ cdef enum:
     LOOSE = 1  # it has a shadda that is not written, or a vowel where the writer paused
     OVERWRITES = 2  # it has another hamza than the written one
     CONTRADICTS = 4
+    WASL = 8  # it reads a hamza below as hamzat al-wasl, and is out unless that is excused
 
 LONGEST_WORD = LONGEST
 
@@ -377,6 +378,7 @@ cdef class Search:
         cdef const Morpheme* entry
         cdef Match match
         cdef int index, pair
+        cdef bint is_wasl
         found.clear()
         if size > table.longest[slot]:
             return
@@ -392,7 +394,9 @@ cdef class Search:
                 match.cost += self.settings.costs[pair]
                 if match.cost == INFINITY:
                     break
-                match.faults |= OVERWRITES * self.settings.overwrites[pair]
+                if self.settings.overwrites[pair]:
+                    is_wasl = letters[position] == b"<" and entry.letters.start[position] == b"{"
+                    match.faults |= WASL if is_wasl else OVERWRITES
             else:
                 found.push_back(match)
 
@@ -478,6 +482,15 @@ cdef class Search:
                 least = min(least, self.candidates[index].cost)
         return least
 
+    cdef void excuse_wasl(self) noexcept nogil:
+        """The slip is so common that it may beat a rare word that is right with the hamza."""
+        cdef int faults = self.least_faults(), others
+        cdef float best = self.least_cost(faults)
+        for index in range(self.candidates.size()):
+            others = self.candidates[index].faults & ~WASL
+            if others < faults or self.candidates[index].cost < best:
+                self.candidates[index].faults = others
+
     cdef void look_up(self, const Text* spellings, const float* costs, int count) noexcept nogil:
         cdef int spelling, part, faults
         cdef float best, limit
@@ -488,6 +501,7 @@ cdef class Search:
             self.read(&self.spellings[spelling], spellings[spelling])
             for part in range(<int>self.tables.size()):
                 self.collect(part, spelling, STEM, costs[spelling])
+        self.excuse_wasl()
         faults = self.least_faults()
         best = self.least_cost(faults)
         self.keep(faults, INFINITY)
