@@ -6,6 +6,7 @@ from itertools import groupby
 from operator import attrgetter
 
 from shabaka.lattice.lattice import Arc, Lattice
+from shabaka.morphology import tags
 from shabaka.treebank.conll import format_comments, format_pairs, format_row
 from shabaka.treebank.sentence import Sentence
 from shabaka.treebank.words import spell
@@ -42,6 +43,10 @@ def _columns(arc: Arc) -> tuple[int, int, str, str | None, str | None, str | Non
 def _extras(arc: Arc) -> list[tuple[str, str]]:
     """What the parser needs to give the same tree from the file as from the text."""
     items = {"Hint": arc.hint, "Role": arc.role.value, "Spelling": arc.spelling}
+    if arc.reading and arc.reading.codes:
+        feats = tags.decode(arc.reading.codes[0])[1]
+        others = [":".join(pair) for pair in feats.items() if pair not in arc.feats]
+        items |= {"Allowed": "+".join(others), "Root": dict(arc.reading.misc).get("Root")}
     known = [(key, value.replace("%", "%25")) for key, value in items.items() if value]
     return [*known, ("Weight", f"{_weight(arc):f}")]
 

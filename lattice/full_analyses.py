@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import product
 
@@ -80,7 +80,7 @@ class LexiconAnalyzer:
             own for each in self.analyze(forms[base]) if len(each.forms) == 1 for own in each[2]
         ]
         if len(forms[base]) <= 2 and (bound := self._clitic(forms[base], Role.PROCLITIC)):
-            whole = [_plain(*each) for each in bound] + whole
+            whole = [token_reading(*each) for each in bound] + whole
         clitics = [
             self._clitic(form, Role.PROCLITIC if i < base else Role.ENCLITIC)[:2] or [(_PART, form)]
             for i, form in enumerate(forms)
@@ -115,20 +115,22 @@ def split_key(forms: Sequence[str]) -> tuple[str, ...]:
     return tuple([fold(form).replace("ة", "ت") for form in forms])
 
 
-def _plain(code: int, lemma: str) -> Reading:
-    return Reading(_upos((code,)), lemma, codes=(code,), lemmas=(lemma,))
+def token_reading(code: int, lemma: str, misc: Iterable[tuple[str, str]] = ()) -> Reading:
+    """That of one token. Its tag has all the endings that its form allows."""
+    codes, upos, feats = _described((code,), 0)
+    return Reading(upos, lemma, feats, misc, 0.0, codes, (lemma,))
 
 
 def _by_shape(form: str) -> Analysis:
     """The analysis of what the lexicon has none for: a number, a mark or a foreign word."""
     if form == LONE_HA[0]:
-        return Analysis((LONE_HA,), 0, (_plain(tags.encode("NOUN Abbr=Yes"), LONE_HA),))
+        return Analysis((LONE_HA,), 0, (token_reading(tags.encode("NOUN Abbr=Yes"), LONE_HA),))
     fixed = fixed_tags(form)
     if fixed:
         kinds = [fixed.upos]
     else:
         kinds = [f"PROPN {_ANY_CASE}", f"NOUN {_ANY_CASE}"] if is_arabic(form) else ["PUNCT", "SYM"]
-    return Analysis((form,), 0, tuple([_plain(tags.encode(kind), form) for kind in kinds]))
+    return Analysis((form,), 0, tuple([token_reading(tags.encode(kind), form) for kind in kinds]))
 
 
 def _coded(reading: Reading, base: int, listed: Sequence[Reading]) -> Reading:
@@ -158,7 +160,9 @@ def _upos(codes: tuple[int, ...]) -> tuple[str | None, ...]:
 
 
 @cache
-def _described(codes: tuple[int, ...], base: int) -> tuple[object, object, Pairs]:
+def _described(
+    codes: tuple[int, ...], base: int
+) -> tuple[tuple[int, ...], tuple[str | None, ...], Pairs]:
     """Equal codes are shared. Rationality is no feature in UD, and has CamelParser's key."""
     rationality = tags.decode(codes[base])[1].get("Rationality")
     return codes, _upos(codes), (("rat", rationality[0].lower()),) if rationality else ()

@@ -78,8 +78,7 @@ class Lattice:
     @classmethod
     def from_sentence(cls, sentence: Sentence) -> Lattice:
         """The lattice whose one path is the sentence's tokens, with their XPOS as tags."""
-        arcs = Lattices.from_tokens(Tokens.of([sentence.words])).lattice(0)
-        return arcs.with_predictions([Prediction()] * len(arcs.arcs))
+        return Lattices.from_tokens(Tokens.of([sentence.words])).lattice(0)
 
     def best_path(self, weights: Sequence[float] | None = None) -> list[Arc]:
         """By the arcs' own weights, or these. Of equal paths, that whose arcs come first."""
@@ -140,7 +139,7 @@ class Lattices(Columns):
 
     @classmethod
     def from_tokens(cls, tokens: Tokens) -> Lattices:
-        """Lattices whose one path is the tokens, with their UPOS, and their XPOS as tags."""
+        """Lattices whose one path is the tokens, with their XPOS as tags."""
         nodes, count = _positions(tokens.offsets), len(tokens.forms)
         origins = [
             tokens.starts[first] or 0
@@ -154,8 +153,7 @@ class Lattices(Columns):
         )
         return cls(
             tokens.offsets, nodes, nodes + 1, tokens.forms, np.zeros(count), tokens.words, starts,
-            ends, tokens.roles, tokens.xpos, list(map(Prediction, tokens.upos)),
-            [None] * count, [None] * count,
+            ends, tokens.roles, tokens.xpos, [Prediction()] * count, [None] * count, [None] * count,
         )  # fmt: skip
 
     def lattice(self, sentence: int) -> Lattice:

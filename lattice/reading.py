@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, groupby
@@ -11,7 +11,9 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from shabaka.lattice.analysis import Reading
+from shabaka.lattice.full_analyses import token_reading
 from shabaka.lattice.lattice import Arc, Lattice
+from shabaka.morphology import tags
 from shabaka.treebank.arabic import is_arabic, trim
 from shabaka.treebank.clitics import infer_roles, join_tokens, tile
 from shabaka.treebank.conll import add_comment, optional, parse_pairs
@@ -159,8 +161,18 @@ def _row(cells: list[str], place: Place) -> _Row:
             upos=optional(coarse),
             hint=unquote(items["Hint"]),
             spelling=unquote(items.get("Spelling", "")) or None,
+            feats=tuple(pair for pair in arc.feats if pair[0] not in ("Allowed", "Root")),
         )
+        arc = arc._replace(reading=_own_reading(arc, lemma, items) if arc.reading else None)
     return _Row(arc, label, role, (int(span[1]), int(span[2])) if span else None, place)
+
+
+def _own_reading(arc: Arc, lemma: str, items: Mapping[str, str]) -> Reading:
+    """As the lexicon gave it, with the endings that its word allowed."""
+    code = tags.from_features(arc.upos, dict(arc.feats))
+    for name, _, values in (item.partition(":") for item in items.get("Allowed", "").split("+")):
+        code |= sum(tags.from_features(None, {name: value}) for value in {*values.split(",")})
+    return token_reading(code, lemma, (("Root", items["Root"]),) if "Root" in items else ())
 
 
 def read_weight(text: str, name: str, remedy: str, place: Place) -> float:

@@ -6,6 +6,7 @@ import random
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from typing import NamedTuple
@@ -71,14 +72,13 @@ class Examples:
 
     def answered(self, sentence: GoldSentence) -> list[tuple[WordType, Answers]]:
         """A word whose split the lexicon lacks has that split alone."""
-        # Treebanks keep the few vowels that a writer put in, and are read as such text is.
-        types = self._word_types.analyze(Words.of([[word for word, _ in sentence]])).types
+        types = self._bare(Words.of([[word for word, _ in sentence]]))
         for each, (word, gold) in zip(types, sentence, strict=True):
             if (each, gold) not in self._answers:
                 own = each
                 if not (found := answers.by_tokens(own, gold)):
                     analysis = token_analysis([(token.form, token.role) for token in word.tokens])
-                    own = self._word_types.given(word.form, [analysis])
+                    own = self._word_types.given(each.form, [analysis])
                     found = answers.by_tokens(own, gold)
                 self._answers[each, gold] = own, found
         return [self._answers[each, gold] for each, (_, gold) in zip(types, sentence, strict=True)]
@@ -106,11 +106,14 @@ class Examples:
             self._word_types.of(list(map(clean, some)))
         for run in runs:
             forms, starts, spaces = transposed(run, 3)
-            bare = Words([0, len(run)], list(map(clean, forms)), starts, spaces)
-            types = self._word_types.analyze(bare).types
+            types = self._bare(Words([0, len(run)], forms, starts, spaces))
             found = answers.addressed(types, [known.get(form, {}) for form in forms])
             if any(found):
                 yield self._example(types, found)
+
+    def _bare(self, words: Words) -> list[WordType]:
+        """With its vowels, a word would leave nothing to learn."""
+        return self._word_types.analyze(replace(words, forms=list(map(clean, words.forms)))).types
 
     def _is_vocalized(self, text: str) -> bool:
         vowels = len(_VOWEL.findall(text))

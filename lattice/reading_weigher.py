@@ -13,7 +13,16 @@ from numpy.typing import NDArray
 from shabaka.lattice.affixes import ARTICLE
 from shabaka.lattice.analysis import Reading
 from shabaka.lattice.features import outline
-from shabaka.lattice.full_analyses import CASE, CUES, ENDINGS, UPOS, cues, prediction
+from shabaka.lattice.full_analyses import (
+    CASE,
+    CUES,
+    ENDINGS,
+    OUTSIDE,
+    UPOS,
+    cues,
+    prediction,
+    token_reading,
+)
 from shabaka.lattice.lattice import Prediction
 from shabaka.lattice.settings import ReadingSettings
 from shabaka.lattice.templates import compile_templates
@@ -175,10 +184,10 @@ def _kinds(reading: Reading, base: int) -> tuple[int, ...]:
 
 
 def _token(word: Reading, token: int, base: int, code: int) -> tuple[Prediction, Reading]:
-    """A token's own reading has the one tag, with all the endings that its form allows."""
-    allowed, lemma = word.codes[token], word.lemmas[token]
-    feats, misc = (word.feats, word.misc) if token == base else ((), ())
-    own = Reading((word.tags[token],), lemma, feats, misc, word.score, (allowed,), (lemma,))
+    allowed = word.codes[token]
+    own = token_reading(allowed, word.lemmas[token], word.misc if token == base else ())
+    if word.source == OUTSIDE and token == base:
+        own = own._replace(feats=word.feats)
     return prediction(code if token == base else allowed, (allowed & CASE).bit_count() == 1), own
 
 
@@ -195,7 +204,7 @@ def _spread_cues(table: NDArray[np.uint32], rows: NDArray[np.intp], offsets: lis
     bits = 1 << np.arange(CUES)
     counts = np.zeros((len(rows) + 1, CUES), np.int32)
     np.cumsum(table[rows, _CUES, None] & bits > 0, 0, out=counts[1:])
-    first, end = (counts[np.repeat(each, np.diff(offsets))] for each in (offsets[:-1], offsets[1:]))
+    first, end = (counts[each].repeat(np.diff(offsets), 0) for each in (offsets[:-1], offsets[1:]))
     table[rows, _CUES + 1] = (counts[:-1] > first) @ bits + 1
     table[rows, _CUES + 2] = (end > counts[1:]) @ bits + 1
 

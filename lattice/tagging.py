@@ -46,9 +46,11 @@ class Tagger:
         self._weigher, self._builtin = weigher, builtin
         self._word_type = lru_cache(SETTINGS.cached_words)(self._describe)
 
-    def tag(self, lattices: Lattices, threshold: float = 1) -> Lattices:
-        """Each arc with the tag and reading of its likeliest analysis, by preference one with the
-        UPOS that it has. Another word class whose share is above `threshold` gets an arc beside it.
+    def tag(
+        self, lattices: Lattices, threshold: float = 1, wanted: Sequence[str | None] = ()
+    ) -> Lattices:
+        """Each arc with the tag and reading of its likeliest analysis, by preference one with its
+        `wanted` UPOS. Another word class whose share is above `threshold` gets an arc beside it.
         """
         words, roles = _with_clitics_joined(lattices)
         forms = list(map(_first_word, lattices.forms))
@@ -76,8 +78,8 @@ class Tagger:
                     rivals[i][kind] = known[0] + posteriors[choice], *known[1:]
         kept = []
         for i, own in enumerate(rivals):
-            if len(own) > 1 and (wanted := lattices.predictions[i].upos):
-                own = {k: v for k, v in own.items() if tags.decode(k)[0] == wanted} or own
+            if len(own) > 1 and wanted and wanted[i]:
+                own = {k: v for k, v in own.items() if tags.decode(k)[0] == wanted[i]} or own
             first, *others = ranked = sorted(own.values(), reverse=True)
             shares = [(each[0] / first[0]) ** weighed.sharpness for each in ranked]
             kept.append((i, 0.0, *first[1:]))

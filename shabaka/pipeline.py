@@ -147,6 +147,7 @@ class Parser(PickledAsRecipe):
         # The best derivation is the grammar's alone.
         guided = None if request.viterbi else parsing.GuidedSearch(chart, request, heads)
         return [
+            segmenting.WeighBestPath() if fix_path else None,
             fix_path,
             score,
             encode,

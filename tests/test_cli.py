@@ -109,9 +109,12 @@ def test_given_tags_stay_latin_in_buckwalter(parse):
 def test_conllu_keeps_its_tokens_tags_and_features(parse, fixtures):
     given = (fixtures / "ud.conllu").read_text("utf-8").replace("\tذهب\t", "\tذَهَبَ\t")
     output = rows(parse("--from", "conllu", stdin=given).stdout)
-    assert [row[:4] + row[5:6] for row in output] == [row[:4] + row[5:6] for row in rows(given)]
+    assert [row[:4] for row in output] == [row[:4] for row in rows(given)]
+    assert [row[5] for row in output[:5]] == [row[5] for row in rows(given)[:5]]
+    # The second sentence came with no features.
+    assert output[5][5] == "Aspect=Perf|Gender=Masc|Number=Sing|Person=3|Voice=Act"
     conllx = rows(parse("--from", "conllu", "--to", "conllx", stdin=given).stdout)
-    assert conllx[1][5] == "ud=VERB|asp=p|per=3|gloss=go"
+    assert conllx[1][5] == "ud=VERB|asp=p|per=3|root=ذ.ه.ب|gloss=go"
 
 
 def test_conllu_without_tags_gets_predicted_ones(parse):

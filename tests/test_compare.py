@@ -86,9 +86,9 @@ def test_a_tool_that_splits_nothing_is_scored_by_hand(found):
 
 def test_the_oracle_takes_the_gold_path_against_the_weights(tmp_path, model):
     path = tmp_path / "odd.ptb"
-    path.write_text("(S (CC w-) (VP (VBD -Sl) (NP-SBJ (NN wzAr))) (PUNC .))\n" + GOLD)
+    path.write_text("(S (CC w-) (VP (VBD -Sl) (NP-SBJ (NN wjd))) (PUNC .))\n" + GOLD)
     result = quiet(path, model, threshold=0, top_k=[])
-    assert forms(result["1-best"].sentences)[0] == "وصل و زار ."
+    assert forms(result["1-best"].sentences)[0] == "وصل و جد ."
     assert forms(result["oracle path"].sentences) == forms(result.gold)
     assert result["oracle path"].words[:2] == result["gold tokens"].words[:2]
 

@@ -84,7 +84,7 @@ def test_one_model_gives_both_schemes_on_the_same_tokens(whole, deps):
     assert arcs(ud.tokens)[3:5] == [(5, "case"), (3, "nmod")]
     first, second = ud.tokens[:2]
     assert (first.lemma, first.upos, first.xpos) == ("فتحَ", "VERB", None)
-    assert second.feats == {"Case": "Nom"}
+    assert second.feats == {"Case": "Nom", "Definite": "Cons", "Gender": "Masc", "Number": "Sing"}
 
 
 def test_ud_output_is_valid(run, whole, tmp_path):

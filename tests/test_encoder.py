@@ -276,7 +276,7 @@ def test_train_all_gives_an_encoder_that_knows_its_treebank(encoder_model, fixtu
 
 def test_the_encoder_can_be_left_out(encoder_model):
     [sentence] = shabaka.load(encoder_model, encoder=False)("كتب الولد")
-    assert not any(token.misc for token in sentence.tokens)
+    assert {key for token in sentence.tokens for key in token.misc} == {"Root"}
     with pytest.raises(shabaka.ModelError, match="no encoder"):
         shabaka.load(encoder_model, encoder=False, deps="encoder")
 

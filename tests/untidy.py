@@ -32,7 +32,8 @@ def _arabic_numbers(text):
 
 
 def _vowelled(text):
-    marks = ["\u064e", "\u0650", "\u0651\u064f", "\u0652", "\u064e\u0651", "\u064c"]
+    """With marks that no word can have, which are ignored."""
+    marks = ["\u064c", "\u0651\u064d", "\u064d", "\u064c\u0651"]
     return re.sub(LETTER, lambda m: m[0] + marks[m.start() % len(marks)], text)
 
 

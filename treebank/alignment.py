@@ -23,7 +23,7 @@ _MARK, _ARABIC = rf"\p{{M}}ـ{INVISIBLE}", r"[\p{L}&&\p{Arabic}]"
 _OTHER = r"[[\p{L}\p{N}]--[\p{L}&&\p{Arabic}]]"
 # No word ends within a piece: a run of Arabic letters, a run of others and digits, or one sign.
 _PIECE = (
-    rf"(?V1)(?![{INVISIBLE}])(?=\S)[{_MARK}]*+"
+    rf"(?V1)(?![{INVISIBLE}\x1c-\x1f])(?=\S)[{_MARK}]*+"
     rf"(?:[{_ARABIC}][{_ARABIC}{_MARK}]*+|[{_OTHER}][{_OTHER}{_MARK}]*+|\S[{_MARK}]*+)?"
 )
 

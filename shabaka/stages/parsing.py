@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -14,6 +15,8 @@ from shabaka.lattice.lattice import Lattices
 from shabaka.neural.encoder import Encoder
 from shabaka.neural.heads import Heads
 from shabaka.stages.stage import ParsingBatch, Pipeline
+
+_SURE = 1 - 1e-5
 
 
 @dataclass(frozen=True)
@@ -157,16 +160,27 @@ class NoteFallbacks:
 
 
 class WeighPath:
-    """The chances of the chosen arcs, from their posteriors in the search."""
+    """The chances of the chosen tokens, whatever their tags, from the search's posteriors."""
 
-    needs: ClassVar[str] = "parses"
+    needs: ClassVar[str] = "lattices parses"
     gives: ClassVar[str] = "chances"
     # Fitted on PADT dev: it tempers the odds, which the search has sharpened.
     POWER = 0.5
 
     def __call__(self, batch: ParsingBatch) -> None:
-        posteriors = (each.arc_posteriors[arc] for each in batch.parses for arc in each.path)
-        batch.chances = [
-            p**self.POWER / (p**self.POWER + (1 - p) ** self.POWER) if p < 1 - 1e-5 else 1.0
-            for p in posteriors
-        ]
+        arcs, batch.chances = batch.lattices, []
+        for parse, first in zip(batch.parses, arcs.offsets, strict=False):
+            posteriors, totals = parse.arc_posteriors, dict[tuple[int, int, str], float]()
+            doubtful = {
+                i: (arcs.words[first + i], arcs.starts[first + i], arcs.forms[first + i])
+                for i, posterior in enumerate(posteriors)
+                if posterior < _SURE
+            }
+            for i, token in doubtful.items():
+                totals[token] = totals.get(token, 0) + posteriors[i]
+            chances = (totals[doubtful[i]] if i in doubtful else 1 for i in parse.path)
+            batch.chances += [self._tempered(p) if p < _SURE else 1.0 for p in chances]
+
+    def _tempered(self, chance: float) -> float:
+        own, rest = math.pow(chance, self.POWER), math.pow(1 - chance, self.POWER)
+        return own / (own + rest)

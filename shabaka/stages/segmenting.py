@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import attrgetter
 from typing import ClassVar
 
+import numpy as np
+
 from shabaka.grammar.preparation import Preparation
-from shabaka.lattice.lattice import Lattices
+from shabaka.lattice.lattice import Arc, Lattices
 from shabaka.lattice.lexicon import Lexicon
 from shabaka.lattice.merging import distinct_paths
 from shabaka.lattice.normalization import Normalization
@@ -83,7 +88,7 @@ class MergePaths:
 class TagArcs:
     """Spells given arcs as the model's treebank was spelled, and predicts their tags.
 
-    A token whose word class is in doubt gets an arc for each, unless its file gives its UPOS.
+    A token whose word class is in doubt gets an arc for each, unless it came with its UPOS.
     """
 
     needs: ClassVar[str] = "lattices"
@@ -99,7 +104,8 @@ class TagArcs:
         # What `shabaka lattice` wrote was predicted with the pruned arcs in view.
         hints = [own.hint for own in lattices.predictions]
         untagged = [i for i, (a, b) in enumerate(lattices.ranges()) if not all(hints[a:b])]
-        tagged = self.tagger.tag(lattices.select(untagged), self.threshold)
+        wanted = batch.tokens.upos if hasattr(batch, "tokens") else ()
+        tagged = self.tagger.tag(lattices.select(untagged), self.threshold, wanted)
         batch.lattices = lattices.replaced(untagged, tagged)
 
 
@@ -107,15 +113,36 @@ class FixPath:
     """Leaves each lattice only its best path, as a pipeline does."""
 
     needs: ClassVar[str] = "lattices"
-    gives: ClassVar[str] = "lattices paths chances"
+    gives: ClassVar[str] = "lattices paths"
 
     def __call__(self, batch: ParsingBatch) -> None:
-        lattices = batch.lattices
-        paths = lattices.along(lattices.best_paths(lattices.weights))
-        batch.chances = [1.0] * len(paths.forms)
-        for sentence in lattices.branching().nonzero()[0].tolist():
-            own, totals = paths.rows(sentence), dict[int, float]()
-            for word, weight in zip(paths.words[own], paths.weights[own].tolist(), strict=True):
-                totals[word] = totals.get(word, 0) + weight
-            batch.chances[own] = [math.exp(min(totals[word], 0)) for word in paths.words[own]]
-        batch.lattices, batch.paths = paths, replace(paths)
+        batch.paths = batch.lattices.along(batch.lattices.best_paths(batch.lattices.weights))
+        batch.lattices = replace(batch.paths)
+
+
+class WeighBestPath:
+    """The chance, by the lattice's weights, that each word is split as on the best path."""
+
+    needs: ClassVar[str] = "lattices"
+    gives: ClassVar[str] = "chances"
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        batch.chances = []
+        for sentence, branches in enumerate(batch.lattices.branching().tolist()):
+            lattice = batch.lattices.lattice(sentence)
+            by_word = {word: [*own] for word, own in groupby(lattice.arcs, attrgetter("word"))}
+            for word, own in groupby(lattice.best_path(), attrgetter("word")):
+                path = list(own)
+                batch.chances += [_chance(path, by_word[word]) if branches else 1.0] * len(path)
+
+
+def _chance(path: Sequence[Arc], arcs: Sequence[Arc]) -> float:
+    """That of all the ways through a word's arcs that spell the same, whatever their tags."""
+    reached = {path[0].source: 0.0}
+    for token in path:
+        before, reached = reached, {}
+        for arc in arcs:
+            if arc.source in before and arc.form == token.form:
+                weight = before[arc.source] + arc.weight
+                reached[arc.target] = np.logaddexp(reached.get(arc.target, -np.inf), weight)
+    return math.exp(min(reached.get(path[-1].target, -np.inf), 0))

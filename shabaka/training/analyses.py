@@ -32,6 +32,7 @@ from shabaka.training.run import Run
 from shabaka.training.segmenter import token_lattices
 from shabaka.treebank.batch import offsets_of
 from shabaka.treebank.folds import deal_folds
+from shabaka.treebank.forms import clean
 from shabaka.treebank.reading import Treebank, collector_paused
 from shabaka.treebank.sentence import Sentence, Token, Word
 
@@ -70,7 +71,7 @@ def train(run: Run[ModelOptions], treebanks: Sequence[Treebank], text: Sequence[
         own = [_with_clitics_split(each, right[-1], i) for i, each in enumerate(sentences)]
         repaired.append(replace(treebank, sentences=own))
     tokens = token_lattices(each for treebank in repaired for each in treebank.sentences)
-    folds = deal_folds(len(tokens))
+    tokens.forms, folds = list(map(clean, tokens.forms)), deal_folds(len(tokens))
     tagged = [
         model.tagger.tag(tokens.select(fold)) for model, fold in zip(by_fold, folds, strict=True)
     ]

@@ -85,7 +85,5 @@ def train(
 
 
 def token_lattices(sentences: Iterable[Sentence]) -> Lattices:
-    """The one path of each sentence that has words, with no gold tag for a tagger to see."""
-    lattices = Lattices.from_tokens(Tokens.of([each.words for each in sentences if each.words]))
-    lattices.predictions = [Prediction()] * len(lattices.forms)
-    return lattices
+    """The one path of each sentence that has words."""
+    return Lattices.from_tokens(Tokens.of([each.words for each in sentences if each.words]))
