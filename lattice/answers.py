@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,13 +16,14 @@ from numpy.typing import NDArray
 from shabaka.lattice.analysis import Analysis, Reading
 from shabaka.lattice.evidence import UD_FEATURES
 from shabaka.lattice.full_analyses import FEMININE, QUESTION, SECOND_PERSON, UPOS, cues, split_key
+from shabaka.lattice.usage import Usage
 from shabaka.lattice.word_types import WordType
 from shabaka.morphology import tags
 from shabaka.morphology.lexicon import Source
 from shabaka.morphology.spelling import lemma_spelling
 from shabaka.treebank.arabic import from_buckwalter, to_buckwalter
 from shabaka.treebank.features import morphology, own_features
-from shabaka.treebank.forms import clean, is_plain
+from shabaka.treebank.forms import clean, fold, is_plain
 from shabaka.treebank.sentence import Token
 
 # By what tells a reading whatever its spelling: the bits that its base's tag may have.
@@ -39,6 +41,10 @@ _FEATURES = [mask for mask in tags.MASKS.values() if mask != UPOS]
 _ENDINGS = [mask for mask in _FEATURES if mask & tags.ENDINGS]
 _SHE = tags.encode("Person=3 Gender=Fem Number=Sing")
 _YOU = tags.encode("Person=2 Voice=Act")
+_ME = tags.encode("Person=1 Number=Sing")
+_NOUNS = tags.encode("NOUN PROPN ADJ")
+# "My father" and "my son", which are also how names begin.
+KIN = ("أبي", "بني")
 _ANSWER_BEAM = 5.0  # nats
 _ANYTHING = (1 << 64) - 1
 # A word that begins so has a proclitic, even if no lexicon knows its host.
@@ -100,7 +106,20 @@ def addressed(words: Sequence[WordType], found: list[Answers]) -> list[Answers]:
     return found
 
 
-def by_tokens(word: WordType, gold: Sequence[Gold]) -> Answers:
+def stated(words: Sequence[WordType]) -> list[Answers]:
+    """In a statement, a verb that may be "I" has no question hamza, and a word of kinship with no
+    noun after it has a pronoun."""
+    found: list[Answers] = [{} for _ in words]
+    for i, (word, following) in enumerate(pairwise(words)):
+        if any(code & _ME == _ME for code in word.likeliest.codes if code & _VERBS):
+            found[i] = by_vowels([each for each in word.analyses if "أ" not in each.forms])
+        elif word.form.endswith(KIN) and len(word.form) <= 4:
+            if not following.likeliest.codes[0] & _NOUNS:
+                found[i] = by_vowels([each for each in word.analyses if each.forms[-1] == "ي"])
+    return found
+
+
+def by_tokens(word: WordType, gold: Sequence[Gold], usage: Usage) -> Answers:
     """The readings that differ least from the tokens, or none if no split is theirs."""
     key, scored = split_key([token.form for token in gold]), []
     for forms, base, readings in word.analyses:
@@ -108,7 +127,7 @@ def by_tokens(word: WordType, gold: Sequence[Gold]) -> Answers:
             spelling = 0.3 * (forms != tuple([token.form for token in gold]))
             scored += [(spelling + _mismatch(each, gold, base), each, base) for each in readings]
     if len(gold) == 1 and not gold[0].is_analyzed:
-        scored += _with_clitics(word, gold[0], scored)
+        scored += _with_clitics(word, gold[0], scored, usage)
     least = min((mismatch for mismatch, _, _ in scored), default=0)
     found: Answers = {}
     for mismatch, reading, base in scored:
@@ -120,21 +139,31 @@ def by_tokens(word: WordType, gold: Sequence[Gold]) -> Answers:
 
 
 def _with_clitics(
-    word: WordType, gold: Gold, whole: Sequence[tuple[float, Reading, int]]
+    word: WordType, gold: Gold, whole: Sequence[tuple[float, Reading, int]], usage: Usage
 ) -> list[tuple[float, Reading, int]]:
-    """Annotators left the clitics on a word that they did not analyze."""
+    """Annotators left the clitics on a word that they did not analyze.
+
+    Raw text tells an unknown host by being commoner alone. If it has neither, a و may be either.
+    """
     is_name, is_sure = gold.code == _NAME, word.form.startswith(_SURE_OPENINGS)
     if any(not mismatch and each.source == Source.LEXICON for mismatch, each, _ in whole):
         return []
     found = []
     for forms, base, readings in word.analyses:
+        alone, joined = usage.find([fold(forms[base]), fold(word.form)])[:, 0].tolist()
+        is_last = 0 < base == len(forms) - 1 and len(forms[base]) > 3
         for each in readings if len(forms) > 1 else ():
             code, is_known = each.codes[base], each.source != Source.GUESSED
             is_open = code & tags.encode("NOUN ADJ VERB")
+            differs = 3.0 * bool(gold.code and not gold.code & code & UPOS)
             if is_sure and base:
                 found.append((-1.0, each, base))
+            elif is_last and not is_known and alone > joined:
+                found.append((differs - 1, each, base))
             elif is_known and not (is_name and is_open):
                 found.append((0.0 if is_name else -1.0, each, base))
+            elif is_last and forms[:base] == ("و",) and alone == joined:
+                found.append((differs, each, base))
     return found
 
 

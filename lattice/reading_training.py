@@ -37,6 +37,9 @@ _VOWEL, _LETTER = re.compile("[\u064b-\u0652]"), re.compile("[\u0621-\u064a]")
 _MARKED = re.compile("(?<![\u0621-\u0652])[وف]?س?[\u0621-\u064a]\u064f")
 # A short one, with a word that may be a verb in the second person.
 _QUESTION = re.compile(r"^(?=.{,100}؟).*(\b[أوفس]?ت|^(هل|ماذا|متى|أين|كيف|لماذا) \w+ت\b)")
+_STATEMENT = re.compile(
+    rf"(?:^|(?<=[.:–] ))(?=أ|[^.؟!]{{,60}}\b[وف]?(?:أت|{'|'.join(answers.KIN)}))[^.؟!]{{,100}}\."
+)
 # What people type, each kind through a whole sentence.
 _MISSPELLINGS = [
     (re.compile(right), wrong)
@@ -76,17 +79,19 @@ class Examples:
         for each, (word, gold) in zip(types, sentence, strict=True):
             if (each, gold) not in self._answers:
                 own = each
-                if not (found := answers.by_tokens(own, gold)):
+                if not (found := answers.by_tokens(own, gold, self._usage)):
                     analysis = token_analysis([(token.form, token.role) for token in word.tokens])
                     own = self._word_types.given(each.form, [analysis])
-                    found = answers.by_tokens(own, gold)
+                    found = answers.by_tokens(own, gold, self._usage)
                 self._answers[each, gold] = own, found
         return [self._answers[each, gold] for each, (_, gold) in zip(types, sentence, strict=True)]
 
     def of_raw_text(self, lines: Iterable[str]) -> Iterator[Example]:
         """Without their vowels: the sentences that have most of them; the words around some that
-        begin with a damma, which is how writers mark a passive; and questions put to someone."""
+        begin with a damma, which is how writers mark a passive; questions put to someone; and
+        statements that could be taken for questions."""
         runs: list[list[Written]] = []
+        statements: list[list[Written]] = []
         marked, reach = count(), self._settings.marked_reach
         for line in lines:
             if (is_vocalized := self._is_vocalized(line)) or "؟" in line:
@@ -98,6 +103,8 @@ class Examples:
                 words = split_words(line, 0)
                 places = (i for i, (form, _, _) in enumerate(words) if _MARKED.match(form))
                 runs += [words[max(i - reach, 0) : i + reach + 1] for i in places]
+            else:
+                statements += [split_words(each, 0) for each in _STATEMENT.findall(line)]
         written = list({form: None for run in runs for form, _, _ in run if _VOWEL.search(form)})
         known: dict[str, Answers] = {}
         for first in range(0, len(written), _BATCH_WORDS):
@@ -105,10 +112,13 @@ class Examples:
             known |= zip(some, map(answers.by_vowels, self.analyzer.analyze_all(some)), strict=True)
             self._word_types.of(list(map(clean, some)))
         for run in runs:
-            forms, starts, spaces = transposed(run, 3)
-            types = self._bare(Words([0, len(run)], forms, starts, spaces))
-            found = answers.addressed(types, [known.get(form, {}) for form in forms])
+            types = self._bare(Words([0, len(run)], *transposed(run, 3)))
+            found = answers.addressed(types, [known.get(form, {}) for form, _, _ in run])
             if any(found):
+                yield self._example(types, found)
+        for run in statements:
+            types = self._bare(Words([0, len(run)], *transposed(run, 3)))
+            if any(found := answers.stated(types)):
                 yield self._example(types, found)
 
     def _bare(self, words: Words) -> list[WordType]:

@@ -58,7 +58,7 @@ _SPLIT_TEMPLATES = """
     proclitics -1.closing 1.opening, host_classes -1.closing, host_classes 1.opening,
     host_classes -1.classes 1.classes, host_coarse -1.coarse, host_coarse 1.coarse,
     typed -1.key, typed 1.key, typed -1.closing, typed 1.opening, end2 -1.end, end2 1.end,
-    0.earlier, 0.later, host_classes 0.earlier 0.later, 0.earlier 1.cues 2.cues
+    proclitics 0.later, 0.earlier, 0.later, host_classes 0.earlier 0.later, 0.earlier 1.cues 2.cues
 """
 # These are joined with the whole tag, its endings included.
 _INFLECTED_TEMPLATES = "before, clitic_tags"

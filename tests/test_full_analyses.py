@@ -10,11 +10,12 @@ from shabaka.lattice.answers import Gold
 from shabaka.lattice.full_analyses import LexiconAnalyzer, cues
 from shabaka.lattice.reading_weigher import describe, hashed_batch
 from shabaka.lattice.settings import READING_SETTINGS
-from shabaka.lattice.usage import Usage
+from shabaka.lattice.usage import Usage, checksum
 from shabaka.lattice.word_types import WordTypes
 from shabaka.morphology import tags
 from shabaka.morphology.lexicon import Lexicon, bundled_part
 from shabaka.parser_ext import crf
+from shabaka.parser_ext.lexicon import USAGE_FIELDS
 from shabaka.treebank.forms import fold
 from shabaka.treebank.reading import read_treebank
 from shabaka.treebank.sentence import Token
@@ -129,10 +130,11 @@ def test_vowels_leave_the_readings_that_they_allow(word, analyzer):
 
 def test_a_treebanks_token_leaves_the_readings_nearest_to_it(word):
     noun = Token("كتب", lemma="كِتَاب", upos="NOUN", feats={"Case": "Gen", "Number": "Plur"})
-    found = answers.by_tokens(word("كتب"), [Gold.of(noun, "NOM")])
+    found = answers.by_tokens(word("كتب"), [Gold.of(noun, "NOM")], Usage.empty())
     assert {each.lemma for each in allowed(word("كتب"), found)} == {"كِتَاب"}
     assert {bits & tags.MASKS["Case"] for bits in found.values()} == {tags.encode("Case=Gen")}
-    coarse = answers.by_tokens(word("كتب"), [Gold.of(Token("كتب", xpos="VRB"), "VRB")])
+    verb = Gold.of(Token("كتب", xpos="VRB"), "VRB")
+    coarse = answers.by_tokens(word("كتب"), [verb], Usage.empty())
     assert {each.tags for each in allowed(word("كتب"), coarse)} == {("VERB",)}
 
 
@@ -146,6 +148,25 @@ def test_a_question_with_no_feminine_subject_is_put_to_someone(word, text, is_ad
     assert {each.codes[0] & tags.MASKS["Person"] for each in right} == (
         {tags.encode("Person=2")} if is_addressed else set()
     )
+
+
+def test_a_statement_has_no_question_hamza_and_no_half_name(word):
+    words = list(map(word, "أتذكر أبي . رأيت أبي حنيفة .".split()))
+    verb, father, _, _, name, *_ = map(allowed, words, answers.stated(words))
+    assert verb and all(len(each.codes) == 1 for each in verb)
+    assert father and {each.tags[-1] for each in father} == {"PRON"}
+    assert not name
+
+
+@pytest.mark.parametrize(("alone", "joined", "sizes"), [(8, 2, {2}), (2, 8, {1}), (0, 0, {1, 2})])
+def test_raw_text_tells_the_clitic_on_an_unknown_name(word, alone, joined, sizes):
+    names = {"غروسفيلد": alone, "وغروسفيلد": joined}
+    keys = sorted((checksum(name), count) for name, count in names.items())
+    records = np.array([[count] * USAGE_FIELDS for _, count in keys], np.uint8)
+    usage = Usage(np.array([key for key, _ in keys], np.uint32), records)
+    gold = Gold.of(Token("وغروسفيلد", upos="X"), "PROP")
+    right = allowed(word(gold.form), answers.by_tokens(word(gold.form), [gold], usage))
+    assert {len(each.codes) for each in right} == sizes
 
 
 def test_unanalyzed_tokens_are_analyzed_and_lose_their_clitics(tmp_path):
