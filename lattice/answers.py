@@ -111,11 +111,11 @@ def stated(words: Sequence[WordType]) -> list[Answers]:
     noun after it has a pronoun."""
     found: list[Answers] = [{} for _ in words]
     for i, (word, following) in enumerate(pairwise(words)):
+        is_kin = word.form.endswith(KIN) and len(word.form) <= 4
         if any(code & _ME == _ME for code in word.likeliest.codes if code & _VERBS):
             found[i] = by_vowels([each for each in word.analyses if "أ" not in each.forms])
-        elif word.form.endswith(KIN) and len(word.form) <= 4:
-            if not following.likeliest.codes[0] & _NOUNS:
-                found[i] = by_vowels([each for each in word.analyses if each.forms[-1] == "ي"])
+        elif is_kin and not following.likeliest.codes[0] & _NOUNS:
+            found[i] = by_vowels([each for each in word.analyses if each.forms[-1] == "ي"])
     return found
 
 

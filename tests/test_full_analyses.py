@@ -151,7 +151,8 @@ def test_a_question_with_no_feminine_subject_is_put_to_someone(word, text, is_ad
 
 
 def test_a_statement_has_no_question_hamza_and_no_half_name(word):
-    words = list(map(word, "أتذكر أبي . رأيت أبي حنيفة .".split()))
+    text = "أتذكر أبي . رأيت أبي حنيفة ."
+    words = list(map(word, text.split()))
     verb, father, _, _, name, *_ = map(allowed, words, answers.stated(words))
     assert verb and all(len(each.codes) == 1 for each in verb)
     assert father and {each.tags[-1] for each in father} == {"PRON"}

@@ -34,7 +34,11 @@ def _arabic_numbers(text):
 def _vowelled(text):
     """With marks that no word can have, which are ignored."""
     marks = ["\u064c", "\u0651\u064d", "\u064d", "\u064c\u0651"]
-    return re.sub(LETTER, lambda m: m[0] + marks[m.start() % len(marks)], text)
+
+    def marked(word):
+        return "".join(each + marks[i % len(marks)] for i, each in enumerate(word[0]))
+
+    return re.sub(LETTER + "{3,}", marked, text)
 
 
 def _all_at_once(text):
