@@ -81,21 +81,34 @@ def pud(parse, gold):
     return shares
 
 
-def vocalized(parse, lines):
-    """With the vowels hidden: whether they allow the analysis, case and mood aside."""
-    shares, lexicon = Shares(), Lexicon([bundled_part()])
+def vocalized(parse, lexicon, lines):
+    """Whether the vowels allow the analysis: all of it if they are shown, and if they are hidden,
+    case and mood aside."""
+    shares = Shares()
     for shown, hidden in zip(parse(lines), parse(list(map(strip_diacritics, lines))), strict=True):
+        found = lexicon.analyze([word.form for word in shown.words], merge_endings=True)
+        for i, (word, token) in enumerate(bases(shown).values()):
+            if allowed := [each for each in found.of(i) if each.fits]:
+                shares.add("shown", any(allows(each, word, token) for each in allowed))
         if len(shown.words) != len(hidden.words):
             continue
-        found = lexicon.analyze([word.form for word in shown.words], merge_endings=True)
         for i, (word, token) in enumerate(bases(hidden).values()):
             allowed = [each for each in found.of(i) if each.source == Source.LEXICON and each.fits]
             if token.upos in CONTENT and allowed:
                 own = {inherent(each.tokens[each.base], len(each.tokens)) for each in allowed}
-                shares.add("allowed", inherent(token, len(word.tokens)) in own)
+                shares.add("hidden", inherent(token, len(word.tokens)) in own)
                 if token.upos == "VERB":
-                    shares.add("verbs allowed", inherent(token, len(word.tokens)) in own)
+                    shares.add("hidden, verbs", inherent(token, len(word.tokens)) in own)
     return shares
+
+
+def allows(analysis, word, token):
+    own = analysis.tokens[analysis.base]
+    return (len(analysis.tokens), own.lemma, own.upos) == (
+        len(word.tokens),
+        token.lemma,
+        token.upos,
+    ) and all(value in own.feats.get(name, value) for name, value in token.feats.items())
 
 
 def inherent(token, size):
@@ -103,12 +116,12 @@ def inherent(token, size):
     return size, token.lemma, tags.from_features(None, feats) & ~tags.ENDINGS
 
 
-def report(parse, padt_dev, pud_dev, vocalized_dev):
+def report(parse, lexicon, padt_dev, pud_dev, vocalized_dev):
     """`parse` gives one sentence for each text."""
     print("PADT:", padt(parse, read_treebank([padt_dev]).sentences))
     print("PUD:", pud(parse, read_treebank([pud_dev]).sentences))
     lines = list(filter(str.strip, Path(vocalized_dev).read_text("utf-8").splitlines()))
-    print("Vocalized books:", vocalized(parse, lines))
+    print("Vocalized books:", vocalized(parse, lexicon, lines))
 
 
 if __name__ == "__main__":
@@ -117,4 +130,6 @@ if __name__ == "__main__":
     arguments.add_argument("--model")
     given = arguments.parse_args()
     parser = shabaka.load(given.model, split="line", scheme="ud")
-    report(lambda texts: [each[0] for each in parser.pipe(texts, threads=1)], *given.files)
+    own = parser.model.segmenter.tags
+    lexicon = own if isinstance(own, Lexicon) else Lexicon([bundled_part()])
+    report(lambda texts: [s[0] for s in parser.pipe(texts, threads=1)], lexicon, *given.files)

@@ -36,6 +36,9 @@ def _vowelled(text):
     marks = ["\u064c", "\u0651\u064d", "\u064d", "\u064c\u0651"]
 
     def marked(word):
+        # The lexicon has no vowels for آلاف, so any would fit.
+        if "آ" in word[0]:
+            return word[0]
         return "".join(each + marks[i % len(marks)] for i, each in enumerate(word[0]))
 
     return re.sub(LETTER + "{3,}", marked, text)
