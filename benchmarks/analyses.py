@@ -83,12 +83,13 @@ def pud(parse, gold):
 
 def vocalized(parse, lexicon, lines):
     """Whether the vowels allow the analysis: all of it if they are shown, and if they are hidden,
-    case and mood aside."""
+    case and mood aside. Words that only a guess fits are left out."""
     shares = Shares()
     for shown, hidden in zip(parse(lines), parse(list(map(strip_diacritics, lines))), strict=True):
         found = lexicon.analyze([word.form for word in shown.words], merge_endings=True)
         for i, (word, token) in enumerate(bases(shown).values()):
-            if allowed := [each for each in found.of(i) if each.fits]:
+            allowed = [each for each in found.of(i) if each.fits]
+            if any(each.source != Source.GUESSED for each in allowed):
                 shares.add("shown", any(allows(each, word, token) for each in allowed))
         if len(shown.words) != len(hidden.words):
             continue
