@@ -21,6 +21,8 @@ from shabaka.treebank.batch import transposed
 Step = TypeVar("Step", bound=tuple[Any, ...])
 
 _second = itemgetter(1)
+# A choice with this share of the threshold's probability changes the others only by rounding.
+_NEGLIGIBLE = 1e-3
 
 
 def prune(
@@ -36,13 +38,18 @@ def prune(
     chosen[sure_words] = sure
     is_doubtful = np.diff(firsts) > 1
     is_doubtful[sure_words] = False
+    rivals = {}
+    for i in np.flatnonzero(is_doubtful).tolist():
+        kept = _likely(types[i], range(firsts[i], firsts[i + 1]), weighed, options)
+        chosen[i] = kept[0][0]
+        if len(kept) > 1:
+            rivals[i] = kept
     indices = map(weighed.analyses.__getitem__, chosen.tolist())
     segments: list[Sequence[Segment]] = list(
         map(WordType.segments, types, indices, repeat(lexicon))
     )
     branches = []
-    for i in np.flatnonzero(is_doubtful).tolist():
-        kept = _likely(types[i], range(firsts[i], firsts[i + 1]), weighed, options)
+    for i, kept in rivals.items():
         segments[i], arcs = _branches(types[i], kept, weighed, lexicon)
         branches += [(i, place, *arc) for place, arc in enumerate(arcs)]
 
@@ -84,7 +91,10 @@ def _likely(
     """
     merged: dict[tuple[object, ...], tuple[int, float]] = {}
     pairs = zip(choices, weighed.posteriors[choices.start : choices.stop].tolist(), strict=True)
+    negligible = _NEGLIGIBLE * (options.threshold or 0) ** (1 / weighed.sharpness)
     for choice, posterior in sorted(pairs, key=_second, reverse=True):
+        if posterior < negligible:
+            break
         forms = word.analyses[weighed.analyses[choice]].forms
         key = normalize_alif(" ".join(forms)), *weighed.tagging.kinds(word, choice)
         first, mass = merged.get(key, (choice, LEAST_PROBABILITY))

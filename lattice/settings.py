@@ -98,6 +98,8 @@ class Settings:
     # Word types kept analyzed, at about 2 kB each. 78% of the words of Wikipedia are found
     # among them, and 81% among 30,000.
     cached_words: int = 20_000
+    # With full analyses they take about 5 kB each. 20,000 would save 3% of the time, for 50 MB.
+    cached_full_words: int = 8_000
 
 
 @dataclass(frozen=True, slots=True)

@@ -71,9 +71,11 @@ class WordTypes:
         self,
         analyzer: Analyzer,
         builtin: BuiltinAnalyzer | LexiconAnalyzer,
-        cached_words: int = SETTINGS.cached_words,
+        cached_words: int | None = None,
     ) -> None:
-        self._analyzer, self._builtin, self._size = analyzer, builtin, cached_words
+        is_full = isinstance(builtin, LexiconAnalyzer)
+        usual = SETTINGS.cached_full_words if is_full else SETTINGS.cached_words
+        self._analyzer, self._builtin, self._size = analyzer, builtin, cached_words or usual
         # Those met lately, and those met before. When the first fills up, the second goes.
         self._generations: tuple[dict[str, WordType], dict[str, WordType]] = {}, {}
 

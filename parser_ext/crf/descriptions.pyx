@@ -205,6 +205,7 @@ def group_readings(found, float beam, int most, type reading, type analysis, des
     cdef const float[::1] costs = found.costs
     cdef Py_ssize_t word, i, k, start, end
     cdef tuple group
+    cdef dict shared = {0: ()}
     for word in range(offsets.shape[0] - 1):
         groups = []
         for i in range(offsets[word], min(offsets[word + 1], offsets[word] + most)):
@@ -221,7 +222,11 @@ def group_readings(found, float beam, int most, type reading, type analysis, des
             else:
                 own = []
                 groups.append((forms, base, own))
-            misc = (("Root", strings[roots[i]]),) if roots[i] else ()
+            # Readings stay in a cache, so equal parts are shared.
+            lemmas = shared.setdefault(lemmas, lemmas)
+            misc = shared.get(roots[i])
+            if misc is None:
+                misc = shared[roots[i]] = (("Root", strings[roots[i]]),)
             fields = upos, lemmas[base], feats, misc, -costs[i], codes, lemmas, sources[i]
             own.append(NEW_TUPLE(reading, fields))
         by_type.append([NEW_TUPLE(analysis, (*group[:2], tuple(group[2]))) for group in groups])
