@@ -225,3 +225,8 @@ def test_tokens_that_the_lexicon_would_not_split_so_are_each_analyzed(parser):
     tokens = parser.parse_tokens(["و+", "ب+", "Linux", "+هم", "ژاله"]).tokens
     assert [token.upos for token in tokens[:4]] == ["CCONJ", "ADP", "X", "PRON"]
     assert tokens[4].upos in ("PROPN", "NOUN") and tokens[4].lemma == "ژاله"
+
+
+def test_segment_gives_the_lexicons_lemmas(run, arabic_model):
+    found = run("segment", "--model", arabic_model, "--to", "lemmas", stdin="العصافير وبأقلامهم")
+    assert found.stdout == "عصفور قلم\n"

@@ -26,7 +26,9 @@ def command(target: str, clitics: str, **options: Any) -> None:
     """Split clitics off, with no syntax: one line for each line of input."""
     stream = common.take(Stream, options)
     parser = stream.load(encoder=False, dependencies=False, **options)
-    if target == "lemmas" and not parser.parts.lemmatizer and options["analyzer"] == "builtin":
+    segmenter, _ = parser.parts.require_segmenter()
+    has_lemmas = segmenter.gives_full_analyses or parser.parts.lemmatizer
+    if target == "lemmas" and not has_lemmas and options["analyzer"] == "builtin":
         raise ModelError(f"{stream.model}: its treebank had no lemmas; add --analyzer camel")
     needs_lemmas = target != "tokens" or clitics == "d3"
     stream.run(Job(parser, f"words_to_{clitics if needs_lemmas else 'forms'}", target))
