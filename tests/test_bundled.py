@@ -12,6 +12,7 @@ from udtools.udeval import evaluate, load_conllu_file
 
 import shabaka
 from shabaka.storage.files import data_file
+from shabaka.treebank.arabic import strip_diacritics
 from shabaka.treebank.reading import read_treebank
 
 
@@ -77,7 +78,8 @@ def test_ud_from_raw_dev_text_is_valid_and_accurate(run, corpora, tmp_path):
     options = "--scheme", "ud", "--split", "treebank"
     run("parse", corpora / "padt" / "dev.txt", *options, "-o", output)
     scores = evaluate(load_conllu_file(str(gold)), load_conllu_file(str(output)))
-    for metric, least in {"Words": 99.2, "UPOS": 95.9, "Lemmas": 93, "LAS": 81}.items():
+    # PADT's X counts against UPOS and lemmas.
+    for metric, least in {"Words": 99.2, "UPOS": 89.3, "Lemmas": 93.2, "LAS": 81.8}.items():
         assert 100 * scores[metric].f1 > least
     validator = Path(sys.executable).with_name("udvalidate")
     subprocess.run([validator, "--lang", "ar", "--level", "2", output], check=True)
@@ -87,7 +89,46 @@ def test_catib_on_poetry(parser, corpora):
     gold = read_treebank([corpora / "arpot" / "dev.conllu"]).sentences
     bare = ([replace(token, xpos=None) for token in word.tokens] for s in gold for word in s.words)
     tagless = [replace(s, words=[replace(w, tokens=next(bare)) for w in s.words]) for s in gold]
-    assert shabaka.evaluate(gold, list(map(parser.parse_tokens, tagless)))["LAS"].f1 > 68
+    assert shabaka.evaluate(gold, list(map(parser.parse_tokens, tagless)))["LAS"].f1 > 74.6
+
+
+def test_poetry_from_raw_text(parser, corpora):
+    gold = read_treebank([corpora / "arpot" / "dev.conllu"]).sentences
+    texts = [" ".join(word.form for word in sentence.words) for sentence in gold]
+    found = [each[0] for each in shabaka.load(split="line").pipe(texts, threads=1)]
+    scores = shabaka.evaluate(gold, found)
+    assert scores["Words"].f1 > 95
+    assert scores["LAS"].f1 > 69.5
+
+
+@pytest.mark.parametrize(
+    ("text", "place", "lemma", "upos", "feats"),
+    [
+        ("نحن زرعنا الأشجار.", 1, "زَرَع", "VERB", "Person=1 Number=Plur Aspect=Perf"),
+        ("نحن زرعنا الأشجار.", 2, "شَجَرَة", "NOUN", "Number=Plur Gender=Fem"),
+        ("افتحي الباب يا سلمى.", 0, "فَتَح", "VERB", "Mood=Imp Gender=Fem"),
+        ("افتحي الباب يا سلمى.", 3, "سَلمَى", "PROPN", ""),
+        ("سُرِقَ المالُ.", 0, "سَرَق", "VERB", "Voice=Pass"),
+        ("سَرَقَ المالَ.", 0, "سَرَق", "VERB", "Voice=Act"),
+        ("سَرَقَ المالَ.", 1, "مَال", "NOUN", "Case=Acc"),
+        ("أتعلم السباحة في الصيف.", 0, "تَعَلَّم", "VERB", "Person=1"),
+        ("هذه حديقه جميله.", 1, "حَدِيقَة", "NOUN", "Gender=Fem"),
+    ],
+)
+def test_ordinary_words_get_their_analyses(parser, text, place, lemma, upos, feats):
+    token = parser(text)[0].tokens[place]
+    assert (token.lemma, token.upos) == (lemma, upos)
+    assert dict(pair.split("=") for pair in feats.split()).items() <= token.feats.items()
+
+
+def test_tags_agree_with_the_analysis(parser, corpora):
+    text = (corpora / "books" / "vocalized.dev.txt").read_text("utf-8")[:20_000]
+    tokens = [t for own in (text, strip_diacritics(text)) for s in parser(own) for t in s.tokens]
+    assert {t.xpos for t in tokens} >= {"PROP", "VRB", "VRB-PASS"}
+    for token in tokens:
+        assert (token.xpos == "PROP") == (token.upos == "PROPN")
+        assert (token.xpos == "VRB-PASS") == (token.feats.get("Voice") == "Pass")
+        assert token.upos != "X"
 
 
 def test_names_are_proper_nouns_with_or_without_hamza(parser):
