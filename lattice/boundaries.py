@@ -18,6 +18,7 @@ LIST_MARKER = re.compile(
     r"(?!\d|(?<=\d [-–]) \d|(?<=\.) ?[ء-ي] ?\.)"
 )
 _FULL_STOPS = frozenset(".۔。")
+_SURROUNDING_WORDS = 20
 _FINAL_MARKS = _FULL_STOPS | frozenset("!?؟…")
 _PAUSES = frozenset("،,؛;:")
 _BRACKETS = {"(": ")", "[": "]", "{": "}", "«": "»", "“": "”", "﴿": "﴾", '"': '"'}
@@ -52,6 +53,19 @@ _LONGEST_PHRASE = 8  # words; tuned on Wikipedia
 _FRONTED = re.compile(
     r"من (?:ابرز|اهم|اشهر|بين|.{3,}ها?)|(?!من )\S+ (?:\d.*|(?:ال)?(?:عام|سنة)|ذلك|تلك|هذ[اه]|حين)"
 )
+
+
+def surroundings(words: list[Written]) -> Iterator[tuple[int, list[Written], int]]:
+    """Each word that follows a stop, and so may start a treebank's sentence: its index, the words
+    around it, and its index among those."""
+    forms = [clean(form) for form, _, _ in words]
+    for i in range(2, len(words)):
+        is_stop = forms[i - 1] in _FINAL_MARKS or (
+            forms[i - 2] in _FINAL_MARKS and not _has_content(forms[i - 1])
+        )
+        if is_stop and words[i - 1][2] and forms[i] not in _FINAL_MARKS:
+            first = max(i - _SURROUNDING_WORDS, 0)
+            yield i, words[first : i + _SURROUNDING_WORDS], i - first
 
 
 def reader_ends(words: Sequence[Written]) -> Iterator[int]:

@@ -179,13 +179,19 @@ class Lattices(Columns):
             for (a, b), branches in zip(self.ranges(), self.branching().tolist(), strict=True)
         ]
 
+    def path_rows(self, paths: Sequence[Sequence[int]]) -> NDArray[np.intp]:
+        """Those of the arcs on a path through each."""
+        firsts = np.array(self.offsets[:-1], np.intp).repeat(list(map(len, paths)))
+        return np.fromiter(chain.from_iterable(paths), np.intp) + firsts
+
+    def word_rows(self, words: Words) -> NDArray[np.intp]:
+        """Each arc's word among those of all the sentences."""
+        firsts = np.array(words.offsets[:-1], np.intp).repeat(self.sizes)
+        return firsts + np.array(self.words, np.intp)
+
     def along(self, paths: Sequence[Sequence[int]]) -> Lattices:
         """The lattices of these paths alone, with their nodes numbered anew."""
-        sizes = list(map(len, paths))
-        rows = np.fromiter(chain.from_iterable(paths), np.intp) + np.repeat(
-            self.offsets[:-1], sizes
-        )
-        chains = self.take(rows, offsets_of(sizes))
+        chains = self.take(self.path_rows(paths), offsets_of(map(len, paths)))
         chains.sources = _positions(chains.offsets)
         chains.targets = chains.sources + 1
         return chains
@@ -202,8 +208,8 @@ class Lattices(Columns):
 
         Forms are undiacritized unless `treebank_spelling` is set. XPOS is left to the tree.
         """
-        count, rows = len(self.forms), np.repeat(words.offsets[:-1], self.sizes) + self.words
-        origins = [words.starts[row] for row in rows.astype(np.intp).tolist()]
+        count = len(self.forms)
+        origins = [words.starts[row] for row in self.word_rows(words).tolist()]
         upos, _, feats, _ = transposed(self.predictions, 4)
         return Tokens(
             self.offsets, self.words, self.spelled(treebank_spelling),

@@ -28,6 +28,7 @@ _NEGLIGIBLE = 1e-3
 def prune(
     analyses: Analyses, weighed: Weighed, options: LatticeOptions, lexicon: Lexicon
 ) -> Lattices:
+    weighed = weighed.merged()
     types, firsts, posteriors = analyses.types, weighed.firsts, weighed.posteriors
     if not types:
         return Lattices.of([]).take([], analyses.offsets)
@@ -44,7 +45,7 @@ def prune(
         chosen[i] = kept[0][0]
         if len(kept) > 1:
             rivals[i] = kept
-    indices = map(weighed.analyses.__getitem__, chosen.tolist())
+    indices = weighed.analyses[chosen].tolist()
     segments: list[Sequence[Segment]] = list(
         map(WordType.segments, types, indices, repeat(lexicon))
     )

@@ -56,8 +56,12 @@ _BATCH_SENTENCES, _BATCH_WORDS = 16, 1000
 
 
 class Example(NamedTuple):
-    words: list[Rows]
-    answers: NDArray[np.uint64]
+    types: Sequence[WordType]
+    answers: NDArray[np.uint64]  # for the words' rows
+
+    @property
+    def words(self) -> list[Rows]:
+        return [each.rows for each in self.types]
 
 
 class Examples:
@@ -102,7 +106,9 @@ class Examples:
             elif _MARKED.search(line) and not next(marked) % self._settings.marked_period:
                 words = split_words(line, 0)
                 places = (i for i, (form, _, _) in enumerate(words) if _MARKED.match(form))
-                runs += [words[max(i - reach, 0) : i + reach + 1] for i in places]
+                # An encoder would learn that the word in the middle is a passive.
+                shifted = (i + self._generator.randint(-reach // 2, reach // 2) for i in places)
+                runs += [words[max(i - reach, 0) : i + reach + 1] for i in shifted]
             else:
                 statements += [split_words(each, 0) for each in _STATEMENT.findall(line)]
         written = list({form: None for run in runs for form, _, _ in run if _VOWEL.search(form)})
@@ -131,17 +137,19 @@ class Examples:
 
     def _example(self, types: Sequence[WordType], found: Sequence[Answers]) -> Example:
         if not self._generator.randrange(self._settings.misspelled_period):
-            pairs = zip(_MISSPELLINGS, _CHANCES, strict=True)
-            kinds = [kind for kind, chance in pairs if self._generator.random() < chance]
-            types = [self._misspelled(each, kinds) for each in types]
-        words = describe(types, self._usage, self._settings)
-        return Example(words, np.concatenate(list(map(answers.answer_rows, types, found))))
+            pairs = zip(types, misspelled([e.form for e in types], self._generator), strict=True)
+            types = [e if form == e.form else self._word_types.of([form])[0] for e, form in pairs]
+        describe(types, self._usage, self._settings)
+        return Example(types, np.concatenate(list(map(answers.answer_rows, types, found))))
 
-    def _misspelled(self, word: WordType, kinds: Sequence[tuple[re.Pattern[str], str]]) -> WordType:
-        form = word.form
-        for right, wrong in kinds:
-            form = right.sub(wrong, form)
-        return word if form == word.form else self._word_types.of([form])[0]
+
+def misspelled(forms: Iterable[str], generator: random.Random) -> list[str]:
+    """A sentence's words as one careless writer might type them."""
+    found = list(forms)
+    for (right, wrong), chance in zip(_MISSPELLINGS, _CHANCES, strict=True):
+        if generator.random() < chance:
+            found = [right.sub(wrong, form) for form in found]
+    return found
 
 
 def fit_folds(
@@ -150,18 +158,21 @@ def fit_folds(
     settings: ReadingSettings,
     threads: int,
 ) -> list[Weights]:
-    """For each fold, weights learned from `others` and the other folds, unless there are none."""
+    """For each fold, weights learned from the other folds, unless there are none. `others` are
+    dealt round the folds."""
     keys = _common_features([*others, *(each for fold in folds for each in fold)], settings)
     parts = [[e for fold in folds if fold is not own for e in fold] or list(own) for own in folds]
+    for number, part in enumerate(parts):
+        part += (each for i, each in enumerate(others) if i % len(parts) != number)
     with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(partial(_fit, keys, others, settings), parts, range(len(parts))))
+        return list(pool.map(partial(_fit, keys, settings), parts, range(len(parts))))
 
 
 def _batches(examples: Sequence[Example]) -> Iterator[tuple[crf.HashedBatch, NDArray[np.uint64]]]:
     for first in range(0, len(examples), _BATCH_SENTENCES):
         some = examples[first : first + _BATCH_SENTENCES]
         words = [word for each in some for word in each.words]
-        batch = hashed_batch(words, offsets_of(len(each.words) for each in some))
+        batch = hashed_batch(words, offsets_of(len(each.types) for each in some))
         yield batch, np.concatenate([each.answers for each in some])
 
 
@@ -175,15 +186,11 @@ def _common_features(examples: Sequence[Example], settings: ReadingSettings) -> 
 
 
 def _fit(
-    keys: NDArray[np.uint32],
-    others: Sequence[Example],
-    settings: ReadingSettings,
-    own: Sequence[Example],
-    seed: int,
+    keys: NDArray[np.uint32], settings: ReadingSettings, own: Sequence[Example], seed: int
 ) -> Weights:
     weights = Weights.zeros(keys, crf.TAG_BITS, settings.table_size)
     kernel, squares = reading_kernel(weights, settings), np.ones_like(weights.values)
-    examples, generator = [*own, *others], random.Random(seed)
+    examples, generator = list(own), random.Random(seed)
     for _ in range(settings.epochs):
         generator.shuffle(examples)
         for batch, right in _batches(examples):

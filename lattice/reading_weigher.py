@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -110,13 +109,13 @@ def reading_kernel(weights: Weights | RoundedWeights, settings: ReadingSettings)
 
 
 class Rows(NamedTuple):
-    """A word as the CRF reads it. A choice is a run of readings of one split and one class."""
+    """A word as the CRF reads it. Readings of one split and one class stand in a run."""
 
     attributes: bytes
     kinds: bytes
     priors: bytes
-    starts: bytes  # 1 in the first row of each choice
-    analyses: list[int]  # by choice
+    starts: bytes  # 1 in the first row of each run
+    analyses: list[int]  # by run
     readings: list[Reading | None]  # by row
     described: dict[tuple[int, int, int], tuple[Prediction, Reading]]  # by row, token and tag
 
@@ -131,29 +130,25 @@ class ReadingWeigher:
         """With `answers` for the words' rows, only those have any probability."""
         words = describe(analyses.types, self._usage, self._settings)
         by_row, codes = self._kernel.decode(hashed_batch(words, analyses.offsets), answers)
-        starts = np.flatnonzero(np.frombuffer(b"".join([each.starts for each in words]), np.uint8))
-        word_rows = np.cumsum([0, *[len(each.kinds) for each in words]])
-        firsts = starts.searchsorted(word_rows)
-        posteriors, best = by_row[starts], starts
-        if words:
-            posteriors = np.add.reduceat(by_row, starts)
-            largest = np.repeat(
-                np.maximum.reduceat(by_row, starts), np.diff(starts, append=len(by_row))
-            )
-            is_best = starts[0] + np.flatnonzero(by_row[starts[0] :] == largest)
-            best = is_best[is_best.searchsorted(starts)]
-        own = list(chain.from_iterable([each.analyses for each in words]))
-        rows = (best - np.repeat(word_rows[:-1], np.diff(firsts))).tolist()
-        chosen = _Choices(own, rows, codes[best].tolist())
-        return Weighed(firsts, own, posteriors, self._settings.sharpness, chosen)
+        kinds = np.frombuffer(b"".join([each.kinds for each in words]), np.uint8)
+        starts = np.frombuffer(b"".join([each.starts for each in words]), np.uint8)
+        rows, word_rows = (np.flatnonzero(kinds == kind) for kind in (crf.LATER_TOKEN, crf.WORD))
+        firsts = np.append(rows.searchsorted(word_rows), len(rows))
+        own_rows, splits = word_rows.repeat(np.diff(firsts)), (kinds == crf.FIRST_TOKEN).cumsum()
+        own = splits[rows] - splits[own_rows] - 1
+        choices, runs = _Choices(own, rows - own_rows, codes[rows]), np.flatnonzero(starts[rows])
+        return Weighed(firsts, own, by_row[rows], self._settings.sharpness, choices, runs)
 
 
 class _Choices(NamedTuple):
-    """For each, its analysis, the row of its best reading, and the best tag of that one's base."""
+    """For each, its analysis, its reading's row, and the best tag of that one's base."""
 
-    analyses: list[int]
-    rows: list[int]
-    codes: list[int]
+    analyses: NDArray[np.intp]
+    rows: NDArray[np.intp]
+    codes: NDArray[np.uint64]
+
+    def take(self, choices: NDArray[np.intp]) -> _Choices:
+        return _Choices(self.analyses[choices], self.rows[choices], self.codes[choices])
 
     def kinds(self, word: WordType, choice: int) -> Sequence[int]:
         return _kinds(
@@ -167,12 +162,13 @@ class _Choices(NamedTuple):
         tokens: NDArray[np.intp],
         shapes: Sequence[FixedTags | None],
     ) -> tuple[list[Prediction], list[Reading | None]]:
-        rows, codes, found = self.rows, self.codes, []
-        for word, choice, token in zip(words, choices.tolist(), tokens.tolist(), strict=True):
-            key, known = (rows[choice], token, codes[choice]), word.rows.described
+        indices, rows, codes = (each[choices].tolist() for each in self)
+        keys, found = zip(rows, tokens.tolist(), codes, strict=True), []
+        for word, index, key in zip(words, indices, keys, strict=True):
+            known = word.rows.described
             if key not in known:
-                base = word.analyses[self.analyses[choice]].base
-                known[key] = _token(word.rows.readings[key[0]], token, base, key[2])
+                base = word.analyses[index].base
+                known[key] = _token(word.rows.readings[key[0]], key[1], base, key[2])
             found.append(known[key])
         predictions, readings = transposed(found, 2)
         return predictions, readings

@@ -50,21 +50,21 @@ class Segmenter:
         self.lexicon, self.options = lexicon, LatticeOptions()
         self.usage, self.tags, self._weights, self.habits = usage, tags, weights, habits
         self.builtin: BuiltinAnalyzer | LexiconAnalyzer
-        self._crf: Weigher
+        self.crf: Weigher
         if isinstance(tags, LabelSet):
             self.builtin, encoder = (
                 BuiltinAnalyzer(lexicon),
                 RowEncoder(lexicon, usage, tags, SETTINGS),
             )
-            self._crf = LabelWeigher(label_kernel(tags, weights, SETTINGS), encoder)
+            self.crf = LabelWeigher(label_kernel(tags, weights, SETTINGS), encoder)
         else:
             self.builtin = LexiconAnalyzer(tags)
-            self._crf = ReadingWeigher(
+            self.crf = ReadingWeigher(
                 reading_kernel(weights, READING_SETTINGS), usage, READING_SETTINGS
             )
         self.word_types = WordTypes(self.builtin, self.builtin)
-        self._unigram = UnigramWeigher(self._crf, lexicon, SETTINGS)
-        self.tagger = Tagger(self._crf, self.builtin)
+        self.unigram = UnigramWeigher(self.crf, lexicon, SETTINGS)
+        self.tagger = Tagger(self.crf, self.builtin)
 
     @property
     def gives_full_analyses(self) -> bool:
@@ -72,7 +72,7 @@ class Segmenter:
 
     @property
     def weigher(self) -> Weigher:
-        return self._unigram if self.options.weights == "unigram" else self._crf
+        return self.unigram if self.options.weights == "unigram" else self.crf
 
     def to_section(self) -> Section:
         parts = {"lexicon": self.lexicon.to_section(), "usage": self.usage.to_section()}

@@ -84,13 +84,13 @@ def split_line(line: str, offset: int, mode: Mode, habits: Habits) -> list[RawSe
     if len(line) > LIMITS.line_length:
         raise line_too_long()
     if mode == "line":
-        return [_sentence(split_words(line, offset))]
+        return [sentence_of(split_words(line, offset))]
     whole_paragraphs, parts_times = habits if mode == "treebank" else Habits()
     sentences = []
     for paragraph in _PARAGRAPH.finditer(line):
         if words := split_words(paragraph[0], offset + paragraph.start()):
             ends = () if whole_paragraphs else reader_ends(words)
-            sentences += [_sentence(words[a:b]) for a, b in pairwise([0, *ends, len(words)])]
+            sentences += [sentence_of(words[a:b]) for a, b in pairwise([0, *ends, len(words)])]
     for sentence in sentences if parts_times else ():
         sentence.words = list(_times_parted(sentence.words))
     return sentences
@@ -133,7 +133,7 @@ def _spans(run: str) -> Iterator[tuple[int, int]]:
         previous_end = edges[end + 1]
 
 
-def _sentence(words: list[Written]) -> RawSentence:
+def sentence_of(words: list[Written]) -> RawSentence:
     text = "".join([f"{form} " if space else form for form, _, space in words])
     return RawSentence(text.removesuffix(" "), words=words)
 

@@ -16,7 +16,7 @@ from shabaka.lattice.builtin import BuiltinAnalyzer
 from shabaka.lattice.full_analyses import LexiconAnalyzer
 from shabaka.lattice.lattice import Lattices
 from shabaka.lattice.settings import LEAST_PROBABILITY, SETTINGS
-from shabaka.lattice.weighing import Weigher
+from shabaka.lattice.weighing import Weighed, Weigher
 from shabaka.lattice.word_types import Analyses, WordType
 from shabaka.morphology import tags
 from shabaka.treebank.arabic import is_arabic
@@ -52,6 +52,12 @@ class Tagger:
         """Each arc with the tag and reading of its likeliest analysis, by preference one with its
         `wanted` UPOS. Another word class whose share is above `threshold` gets an arc beside it.
         """
+        analyses, routes = self.analyze(lattices)
+        weighed = self._weigher.weigh(analyses)
+        return tag_routes(lattices, routes, analyses, weighed, threshold, wanted)
+
+    def analyze(self, lattices: Lattices) -> tuple[Analyses, list[list[Route]]]:
+        """The lattices' words, and the routes through each, which are its analyses."""
         words, roles = _with_clitics_joined(lattices)
         forms = list(map(_first_word, lattices.forms))
         graph = _Graph(
@@ -65,38 +71,7 @@ class Tagger:
             )
             for routes in all_routes
         ]
-        weighed = self._weigher.weigh(Analyses(offsets_of(map(len, by_sentence)), types))
-        # For each arc and kind of tag: its posterior, and the word, choice and token that have it.
-        rivals: list[dict[int, tuple[float, int, int, int]]] = [{} for _ in forms]
-        posteriors = weighed.posteriors.tolist()
-        for word, choices in enumerate(pairwise(weighed.firsts.tolist())):
-            for choice in sorted(range(*choices), key=posteriors.__getitem__, reverse=True):
-                arcs = all_routes[word][weighed.analyses[choice]].arcs
-                kinds = weighed.tagging.kinds(types[word], choice)
-                for token, (i, kind) in enumerate(zip(arcs, kinds, strict=True)):
-                    known = rivals[i].get(kind, (LEAST_PROBABILITY, word, choice, token))
-                    rivals[i][kind] = known[0] + posteriors[choice], *known[1:]
-        kept = []
-        for i, own in enumerate(rivals):
-            if len(own) > 1 and wanted and wanted[i]:
-                own = {k: v for k, v in own.items() if tags.decode(k)[0] == wanted[i]} or own
-            first, *others = ranked = sorted(own.values(), reverse=True)
-            shares = [(each[0] / first[0]) ** weighed.sharpness for each in ranked]
-            kept.append((i, 0.0, *first[1:]))
-            for each, share in zip(others, shares[1:], strict=True):
-                if share > threshold * sum(shares):
-                    kept.append((i, math.log(share), *each[1:]))
-        rows, weights, owners, *places = transposed(kept, 5)
-        tagged = lattices.take(rows, np.searchsorted(rows, lattices.offsets).tolist())
-        tagged.weights = tagged.weights + weights
-        chosen, tokens = np.array(places, np.intp)
-        shapes = list(map(fixed_tags, tagged.forms))
-        found = weighed.tagging.describe([types[i] for i in owners], chosen, tokens, shapes)
-        tagged.predictions = found[0]
-        tagged.readings = [
-            own or given for own, given in zip(found[1], tagged.readings, strict=True)
-        ]
-        return tagged
+        return Analyses(offsets_of(map(len, by_sentence)), types), all_routes
 
     def _describe(self, *routes: tuple[Sequence[tuple[str, Role]], float]) -> WordType:
         """From each route's tokens and weight."""
@@ -105,6 +80,47 @@ class Tagger:
         weights = [max(weight, math.log(LEAST_PROBABILITY)) for _, weight in routes]
         completed = self._builtin.complete(written, analyses)
         return WordType(written, join_tokens(analyses[0].forms), completed, None, weights)
+
+
+def tag_routes(
+    lattices: Lattices,
+    all_routes: Sequence[Sequence[Route]],
+    analyses: Analyses,
+    weighed: Weighed,
+    threshold: float,
+    wanted: Sequence[str | None],
+) -> Lattices:
+    """As `Tagger.tag`, by these weights for what `Tagger.analyze` gave."""
+    types, weighed = analyses.types, weighed.merged()
+    # For each arc and kind of tag: its posterior, and the word, choice and token that have it.
+    rivals: list[dict[int, tuple[float, int, int, int]]] = [{} for _ in lattices.forms]
+    posteriors = weighed.posteriors.tolist()
+    for word, choices in enumerate(pairwise(weighed.firsts.tolist())):
+        for choice in sorted(range(*choices), key=posteriors.__getitem__, reverse=True):
+            arcs = all_routes[word][weighed.analyses[choice]].arcs
+            kinds = weighed.tagging.kinds(types[word], choice)
+            for token, (i, kind) in enumerate(zip(arcs, kinds, strict=True)):
+                known = rivals[i].get(kind, (LEAST_PROBABILITY, word, choice, token))
+                rivals[i][kind] = known[0] + posteriors[choice], *known[1:]
+    kept = []
+    for i, own in enumerate(rivals):
+        if len(own) > 1 and wanted and wanted[i]:
+            own = {k: v for k, v in own.items() if tags.decode(k)[0] == wanted[i]} or own
+        first, *others = ranked = sorted(own.values(), reverse=True)
+        shares = [(each[0] / first[0]) ** weighed.sharpness for each in ranked]
+        kept.append((i, 0.0, *first[1:]))
+        for each, share in zip(others, shares[1:], strict=True):
+            if share > threshold * sum(shares):
+                kept.append((i, math.log(share), *each[1:]))
+    rows, weights, owners, *places = transposed(kept, 5)
+    tagged = lattices.take(rows, np.searchsorted(rows, lattices.offsets).tolist())
+    tagged.weights = tagged.weights + weights
+    chosen, tokens = np.array(places, np.intp)
+    shapes = list(map(fixed_tags, tagged.forms))
+    found = weighed.tagging.describe([types[i] for i in owners], chosen, tokens, shapes)
+    tagged.predictions = found[0]
+    tagged.readings = [own or given for own, given in zip(found[1], tagged.readings, strict=True)]
+    return tagged
 
 
 def token_analysis(tokens: Sequence[tuple[str, Role]]) -> Analysis:

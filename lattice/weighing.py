@@ -30,19 +30,41 @@ from shabaka.treebank.forms import FixedTags, fold
 class Weighed:
     """The choices among the analyses of a batch's words, in order.
 
-    A weigher that tells several tags for the same tokens apart has several choices for an analysis.
+    A weigher that tells several readings of the same tokens apart has a choice for each.
     """
 
     firsts: NDArray[np.intp]  # each word's first choice, and then their number
-    analyses: list[int]  # each one's, among those of its word
+    analyses: NDArray[np.intp]  # each one's, among those of its word
     posteriors: NDArray[np.float64]
     # The power to which the posteriors must be raised to be calibrated.
     sharpness: float
     tagging: Tagging
+    # Where each run of choices starts that the chart cannot tell apart, if there are any such.
+    runs: NDArray[np.intp] | None = None
+
+    @property
+    def words(self) -> NDArray[np.intp]:
+        """Each choice's."""
+        return np.arange(len(self.firsts) - 1).repeat(np.diff(self.firsts))
+
+    def merged(self) -> Weighed:
+        """With each run as one choice: its likeliest, which gets the probability of all."""
+        runs, own = self.runs, self.posteriors
+        if runs is None or not len(runs):
+            return self
+        largest = np.maximum.reduceat(own, runs).repeat(np.diff(runs, append=len(own)))
+        likeliest = np.flatnonzero(own == largest)
+        best = likeliest[likeliest.searchsorted(runs)]
+        return Weighed(
+            runs.searchsorted(self.firsts), self.analyses[best], np.add.reduceat(own, runs),
+            self.sharpness, self.tagging.take(best),
+        )  # fmt: skip
 
 
 class Tagging(Protocol):
     """What the choices say of their tokens."""
+
+    def take(self, choices: NDArray[np.intp]) -> Tagging: ...
 
     def kinds(self, word: WordType, choice: int) -> Sequence[int]:
         """For each token, a number that is the same in the choices that may share its arc."""
@@ -87,7 +109,7 @@ class LabelWeigher:
         kinds = np.frombuffer(b"".join([each.kinds for each in words]), np.uint8)
         rows = np.flatnonzero(kinds == crf.FIRST_TOKEN)
         firsts = np.append(rows.searchsorted(np.flatnonzero(kinds == crf.WORD)), len(rows))
-        own = (np.arange(len(rows)) - np.repeat(firsts[:-1], np.diff(firsts))).tolist()
+        own = np.arange(len(rows)) - np.repeat(firsts[:-1], np.diff(firsts))
         tagging = _Labels(encoder.labels, labels, rows, own)
         return Weighed(firsts, own, posteriors[rows], encoder.settings.sharpness, tagging)
 
@@ -96,7 +118,10 @@ class _Labels(NamedTuple):
     label_set: LabelSet
     labels: Ints
     first_rows: NDArray[np.intp]  # where in `labels` each choice's tokens start
-    analyses: list[int]
+    analyses: NDArray[np.intp]
+
+    def take(self, choices: NDArray[np.intp]) -> _Labels:
+        return self._replace(first_rows=self.first_rows[choices], analyses=self.analyses[choices])
 
     def kinds(self, word: WordType, choice: int) -> Sequence[int]:
         return [0] * len(word.analyses[self.analyses[choice]].forms)
@@ -111,11 +136,9 @@ class _Labels(NamedTuple):
         known = self.label_set
         labels = known.fitted(self.labels[self.first_rows[choices] + tokens].tolist(), shapes)
         readings = [
-            _reading(word, self.analyses[choice], token, known.labels[label])
-            if word.rows.evidence
-            else None
-            for word, choice, token, label in zip(
-                words, choices.tolist(), tokens.tolist(), labels, strict=True
+            _reading(word, index, token, known.labels[label]) if word.rows.evidence else None
+            for word, index, token, label in zip(
+                words, self.analyses[choices].tolist(), tokens.tolist(), labels, strict=True
             )
         ]
         return [known.predictions[label] for label in labels], readings
@@ -139,8 +162,7 @@ class UnigramWeigher:
         weighed = self._tagger.weigh(analyses)
         own = [self._probabilities(word) for word in analyses.types]
         # The choices of one analysis share its probability as the tagger has it.
-        words = np.repeat(np.arange(len(own)), np.diff(weighed.firsts))
-        rows = np.array(offsets_of(map(len, own)))[words] + np.array(weighed.analyses, np.intp)
+        rows = np.array(offsets_of(map(len, own)))[weighed.words] + weighed.analyses
         shares = weighed.posteriors + LEAST_PROBABILITY
         shares /= np.bincount(rows, shares)[rows]
         return replace(weighed, posteriors=np.array([*chain(*own)])[rows] * shares, sharpness=1.0)

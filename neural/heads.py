@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shabaka.grammar.pieces import Pieces
-from shabaka.lattice.lattice import Lattice, Lattices, Prediction
-from shabaka.neural.encoder import Encoder, Encoding
-from shabaka.neural.examples import Classes, Tag
-from shabaka.neural.layers import BUCKETS, ROOT_BUCKET, Floats, read_linear
+from shabaka.lattice.lattice import Lattices
+from shabaka.neural.encoder import ArcStates, Encoding
+from shabaka.neural.layers import (
+    BUCKETS,
+    DEPENDENT_BUCKETS,
+    HEAD_BUCKETS,
+    ROOT_BUCKET,
+    Floats,
+    Neighbours,
+    read_linear,
+)
+from shabaka.neural.lessons import Classes, Tag
 from shabaka.neural.settings import DecodingSettings
 from shabaka.parser_ext import network
 from shabaka.storage.section import Section, require
-from shabaka.treebank.batch import Ints, Pairs, offsets_of
+from shabaka.treebank.batch import Ints, offsets_of
 
 _IMPOSSIBLE = -1e3
 _UD_ROOT = "root"
@@ -34,6 +40,20 @@ class Attachments(NamedTuple):
     confidences: list[float]
 
 
+class Sides(NamedTuple):
+    """Each position as the first of a pair, as the second, and its two shares of a label's input."""
+
+    queries: Floats
+    keys: Floats
+    shares: Floats
+
+    def scores(self, firsts: Any, seconds: Any, buckets: Any) -> Floats:
+        """Of single pairs. The arrays broadcast."""
+        size = self.keys.shape[1]
+        products = np.vecdot(self.queries[firsts, :size], self.keys[seconds])
+        return np.asarray(products + self.queries[firsts, size + buckets])
+
+
 class PairScorer:
     def __init__(self, section: Section, has_root: bool) -> None:
         self._sides, self._query, self.labels = (
@@ -41,12 +61,15 @@ class PairScorer:
         )
         self._root = ROOT_BUCKET if has_root else -1
 
-    def score(self, states: Floats, starts: Ints) -> tuple[network.PairScores, Floats]:
-        """The pairs within each piece, and each position's two shares of a label's input."""
+    def read(self, states: Floats) -> Sides:
         size, sides = self._query.inputs, self._sides(states)
         firsts, keys = (np.maximum(sides[:, at : at + size], 0) for at in (0, size))
-        scores = network.PairScores(starts, self._query(firsts), keys, BUCKETS, self._root)
-        return scores, sides[:, 2 * size :]
+        return Sides(self._query(firsts), keys, sides[:, 2 * size :])
+
+    def score(self, sides: Sides, starts: Ints) -> network.PairScores:
+        """The pairs within each piece. Later rows are left out."""
+        queries, keys = sides.queries[: starts[-1]], sides.keys[: starts[-1]]
+        return network.PairScores(starts, queries, keys, BUCKETS, self._root)
 
     def label(self, shares: Floats, pairs: Ints) -> Floats:
         size = self.labels.inputs
@@ -60,25 +83,23 @@ class Heads:
         parts, self._settings = section.parts, settings
         self.classes = Classes.from_section(parts["classes"])
         self.known_tags = frozenset(self.classes.tags)
-        kinds = [_word_class(*tag) for tag in self.classes.tags]
-        self._word_classes = {kind: number for number, kind in enumerate(kinds)}
-        self._tag_classes = np.array([self._word_classes[kind] for kind in kinds])
         self.spans = PairScorer(parts["spans"], has_root=False)
         self.arcs = {
             scheme: PairScorer(parts["arcs"].parts[scheme], has_root=True)
             for scheme in self.classes.relations
         }
         names = ("hidden", "tags") if self.classes.tags else ()
+        self._fit = section.array("fit", np.float32, (3,)) if "fit" in section.arrays else None
+        self.judges = self._fit is not None
         self._tagger = [read_linear(parts["tagger"].parts[name]) for name in names]
 
-    def check_sizes(self, encoder: Encoder) -> None:
-        """The kernels check each layer's as one token passes through."""
-        encoding = encoder.encode(Pieces.cut(Lattices.of([Lattice.from_tokens(["."])]), 1))
+    def check_sizes(self, encoding: Encoding) -> None:
+        """The kernels check each layer's as the encoding of one token passes through."""
         states, classes, pair = encoding.states[0], self.classes, np.zeros((1, 2), np.int32)
-        found = [
-            pairs.label(pairs.score(states, _starts([states]))[1], pair).size
-            for pairs in (self.spans, *self.arcs.values())
-        ]
+        found = []
+        for pairs in (self.spans, *self.arcs.values()):
+            pairs.score(sides := pairs.read(states), _starts([states]))
+            found.append(pairs.label(sides.shares, pair).size)
         found.append(self.score_tags(encoding).size if self._tagger else 0)
         wanted = [2 * len(classes.symbols), *map(len, classes.relations.values())]
         require(found == [*wanted, len(classes.tags)], "the encoder has other classes")
@@ -94,26 +115,30 @@ class Heads:
         best = self.score_tags(encoding).argmax(1).tolist() if encoding.states else []
         return [self.classes.tags[i] for i in best]
 
-    def odds(
-        self,
-        encoding: Encoding,
-        tokens: NDArray[np.intp],
-        pairs: Sequence[tuple[Prediction, Prediction]],
-    ) -> Floats:
-        """For each of these tokens, the vote for one prediction's word class against another's."""
-        scores = self.score_tags(encoding)[tokens]
-        chances = np.exp(scores - scores.max(1, keepdims=True))
-        chances /= chances.sum(1, keepdims=True)
-        kinds = np.array(
-            [
-                [self._word_classes.get(_word_class(*own[:3:2]), -1) for own in pair]
-                for pair in pairs
-            ]
+    def fits(self, arcs: ArcStates, lattices: Lattices, path: NDArray[np.intp]) -> Floats:
+        """The vote for each arc of a word that has rival paths: how well it finds a head and a
+        dependent among the other words' tokens on `path`, which has rows of `arcs`."""
+        assert self._fit is not None
+        sentences = np.arange(len(lattices)).repeat(lattices.sizes)
+        words = (sentences << 32) + lattices.words
+        rivals = np.flatnonzero(np.isin(words, np.delete(words, path)))
+        own, starts = sentences[rivals], path.searchsorted(lattices.offsets)
+        first, last = (words[path].searchsorted(words[rivals], side) for side in ("left", "right"))
+        before = starts[own]
+        near = Neighbours.of(
+            before + own, first - before + 1, last - before, starts[own + 1] - before + 1
         )
-        shares = (chances[:, None] * (kinds[..., None] == self._tag_classes)).sum(2)
-        logs = np.log(shares + self._settings.least_class_share)
-        votes: Floats = self._settings.class_vote * (logs[:, 0] - logs[:, 1]) * (kinds.min(1) >= 0)
-        return votes
+        # Each sentence's root and then its path.
+        tokens = np.insert(path, starts[:-1], len(words) + 2 * np.arange(len(lattices)))
+        used, rows = np.unique(np.column_stack([rivals, tokens[near.rows]]), return_inverse=True)
+        rows, sides = rows.reshape(len(rivals), -1), self.arcs["catib"].read(arcs.states[used])
+        heads = sides.scores(rows[:, :1], rows[:, 1:], HEAD_BUCKETS)
+        dependents = sides.scores(rows[:, 2:], rows[:, :1], DEPENDENT_BUCKETS)
+        heads[near.is_missing], dependents[near.is_missing[:, 1:]] = _IMPOSSIBLE, 0
+        votes = np.zeros(len(words), np.float32)
+        totals = [network.log_totals(each, 1) for each in (heads, dependents)]
+        votes[rivals] = self._fit[:2] @ totals + self._fit[2]
+        return votes * self._settings.fit_vote
 
     def votes(
         self,
@@ -122,13 +147,14 @@ class Heads:
         paths: Sequence[Sequence[int]],
         pieces: Sequence[int],
         is_widened: bool,
+        arcs: ArcStates | None = None,
     ) -> tuple[Ints, Ints, Floats]:
         """Which cells of these pieces' charts stay open, and what each should hold: each
         piece's square of cells, the squares' offsets, and the votes that the cells index.
 
-        The encoder has seen only one of the `paths` through each of the `lattices`. So where one
-        branches, a cell is open if one that ends anywhere in the same stretch is, and a cell off
-        the path gets no votes.
+        Cells are closed along the `paths`, whose tokens the `encoding` has. Where one of the
+        `lattices` branches, a cell is open if one that ends anywhere in the same stretch is. A cell
+        off the path gets its votes from the states of the `arcs`, if there are any.
         """
         margin = self._settings.widened_margin if is_widened else self._settings.margin
         states, symbols = [encoding.states[i] for i in pieces], len(self.classes.symbols)
@@ -137,12 +163,27 @@ class Heads:
         # What each direction knows as it comes to the gap between two tokens.
         half = states[0].shape[1] // 2
         before, after = [own[:-1, :half] for own in states], [own[1:, half:] for own in states]
-        scores, shares = self.spans.score(_side_by_side(before, after), _starts(before))
-        cells, offsets, spans = scores.open_cells(_fenceposts(lattices, paths, pieces), margin)
+        starts, posts = _starts(before), _fenceposts(lattices, paths, pieces)
+        others = _OtherNodes(lattices, pieces, starts, posts[:, 0])
+        if arcs and len(others.entering):
+            before.append(arcs.states[others.entering, :half])
+            after.append(arcs.states[others.leaving, half:])
+        sides = self.spans.read(_side_by_side(before, after))
+        scores = self.spans.score(sides, starts)
+        cells, offsets, spans = scores.open_cells(posts, margin)
+        own, is_long = (
+            scores.values[scores.rows[spans[:, 0]] + spans[:, 2]],
+            spans[:, 1] > spans[:, 0] + 1,
+        )
+        if arcs and len(others.entering):
+            unvoted, pairs, lengths = others.cells(cells, offsets)
+            cells[unvoted] = len(spans) + np.arange(len(unvoted))
+            buckets = BUCKETS[np.minimum(len(BUCKETS) // 2 + lengths, len(BUCKETS) - 1)]
+            own = np.append(own, sides.scores(pairs[:, 0], pairs[:, 1], buckets))
+            spans, is_long = np.vstack([spans[:, :2], pairs]), np.append(is_long, lengths > 1)
 
-        labels, (starts, ends, columns) = self.spans.label(shares, spans), spans.T
-        own = scores.values[scores.rows[starts] + columns]
-        is_span = (np.minimum(own, 0) - np.log1p(np.exp(-abs(own)))) * (ends > starts + 1)
+        labels = self.spans.label(sides.shares, spans)
+        is_span = (np.minimum(own, 0) - np.log1p(np.exp(-abs(own)))) * is_long
         # A unary rule's vote is against having none, which the last symbol stands for.
         shifts = np.array([is_span - network.log_totals(labels[:, :symbols], 1), -labels[:, -1]])
         votes = network.shift_halves(labels, shifts, self._settings.span_vote)
@@ -157,7 +198,8 @@ class Heads:
         pairs, names, settings = self.arcs[scheme], self.classes.relations[scheme], self._settings
         states = [own[:-1] for own in encoding.states]
         starts = _starts(states)
-        scores, shares = pairs.score(np.concatenate(states), starts)
+        sides = pairs.read(np.concatenate(states))
+        scores = pairs.score(sides, starts)
         # For each token: its piece, its row and its root's, and its place in the piece.
         sizes = np.diff(starts) - 1
         pieces = np.arange(len(sizes)).repeat(sizes)
@@ -177,7 +219,7 @@ class Heads:
             )
         values[rows + places] = _IMPOSSIBLE
         heads = scores.best_heads()[tokens]
-        labels = pairs.label(shares, np.array([tokens, roots + heads], np.int32).T)
+        labels = pairs.label(sides.shares, np.array([tokens, roots + heads], np.int32).T)
         if _UD_ROOT in names:
             labels[:, names.index(_UD_ROOT)] = np.where(heads, _IMPOSSIBLE, -_IMPOSSIBLE)
         relations, sharpness = labels.argmax(1), 1 / settings.temperature
@@ -193,6 +235,41 @@ class Heads:
         return Attachments(
             heads.tolist(), [named[i] for i in relations.tolist()], confidences.tolist()
         )
+
+
+class _OtherNodes:
+    """The nodes of some pieces that are off their paths, whose rows follow those of the rest."""
+
+    def __init__(
+        self, lattices: Lattices, pieces: Sequence[int], starts: Ints, nodes: Ints
+    ) -> None:
+        """`nodes` are those on the paths, and `starts` has where each piece's begin."""
+        self._sizes = nodes[starts[1:] - 1] + 1
+        self._firsts = self._sizes.cumsum() - self._sizes
+        is_off = np.ones(self._sizes.sum(), bool)
+        is_off[nodes + self._firsts.repeat(np.diff(starts))] = False
+        self.entering = self.leaving = off = np.flatnonzero(is_off)
+        if not len(off):
+            return
+        self._rows = np.where(is_off, len(nodes) + is_off.cumsum(), (~is_off).cumsum()) - 1
+        # A node off the path counts as halfway between two on it.
+        self._places = (~is_off).cumsum() + is_off / 2
+        own = np.concatenate([np.arange(*lattices.offsets[i : i + 2]) for i in pieces])
+        shifts = self._firsts.repeat(lattices.sizes[pieces])
+        self.entering, self.leaving = (np.zeros(len(is_off), np.intp) for _ in range(2))
+        # Of a node's arcs the first is the likeliest, and is written last.
+        self.entering[(lattices.targets[own] + shifts)[::-1]] = own[::-1]
+        self.leaving[(lattices.sources[own] + shifts)[::-1]] = own[::-1]
+        self.entering, self.leaving = self.entering[off], self.leaving[off]
+
+    def cells(self, cells: Ints, offsets: Ints) -> tuple[NDArray[np.intp], Ints, NDArray[np.intp]]:
+        """The open cells that have no votes, the rows of their ends, and about how many tokens."""
+        found = np.flatnonzero(cells == 0)
+        pieces = offsets.searchsorted(found, "right") - 1
+        ends = np.divmod(found - offsets[pieces], self._sizes[pieces]) + self._firsts[pieces]
+        found, ends = found[ends[0] < ends[1]], ends[:, ends[0] < ends[1]]
+        lengths = np.ceil(np.diff(self._places[ends], axis=0)[0]).clip(1).astype(np.intp)
+        return found, self._rows[ends.T].astype(np.int32), lengths
 
 
 def _starts(pieces: Sequence[Floats]) -> Ints:
@@ -225,8 +302,3 @@ def _fenceposts(lattices: Lattices, paths: Sequence[Sequence[int]], pieces: Sequ
     posts[ends[last > first], 1] = sources[first[last > first]]
     posts[ends[last > first] - 1, 2] = targets[last[last > first]]
     return posts
-
-
-@cache
-def _word_class(upos: str | None, feats: Pairs) -> tuple[str | None, ...]:
-    return upos, *[value for name, value in feats if name in ("Aspect", "Voice")]

@@ -4,30 +4,61 @@ from __future__ import annotations
 
 import re
 from array import array
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shabaka.lattice.lattice import Arc, Lattices, Prediction
+from shabaka.lattice.full_analyses import ENDINGS
+from shabaka.lattice.lattice import Lattices, Prediction
 from shabaka.lattice.usage import checksum
 from shabaka.neural.settings import EncoderSettings
 from shabaka.storage.section import Section, pack_strings
-from shabaka.treebank.batch import Ints
+from shabaka.treebank.batch import Ints, transposed
 from shabaka.treebank.forms import model_key, token_key
+from shabaka.treebank.sentence import Role
 
 # A token's columns: rows of the table of forms, of vectors, and of tags. Row 0 is nothing.
-COLUMNS = FORMS, VECTOR, TAGS = slice(0, 11), slice(11, 12), slice(12, 24)
+COLUMNS = FORMS, VECTOR, TAGS = slice(0, 12), slice(12, 13), slice(13, 25)
 WIDTH = TAGS.stop
+_LEMMA = FORMS.stop - 1
 _ENDS = ("start", "end")
 _CACHED_FORMS = 30_000
 _STEM_LETTER = re.compile("[^اويةتمنء]")
 
 
-def _pieces(form: str, key: str) -> list[str]:
+# One of `Seen`'s rows.
+Description = tuple[str, Role, Prediction, str | None]
+
+
+class Seen(NamedTuple):
+    """Some tokens, as far as the encoder sees them."""
+
+    forms: Sequence[str]
+    roles: Sequence[Role]
+    predictions: Sequence[Prediction]
+    lemmas: Sequence[str | None]
+
+    @classmethod
+    def of(cls, arcs: Lattices) -> Seen:
+        return cls(arcs.forms, arcs.roles, arcs.predictions, [r and r.lemma for r in arcs.readings])
+
+    @classmethod
+    def of_rows(cls, rows: Iterable[Description]) -> Seen:
+        return cls(*transposed(rows, 4))
+
+    def rows(self) -> Iterable[Description]:
+        return zip(*self, strict=True)
+
+
+def _pieces(form: str, key: str, role: Role) -> list[str]:
+    """A word is the sum of its tokens, so a clitic must share nothing with a base."""
+    if role != Role.BASE:
+        return [f"={role} {model_key(form)}", *[""] * (_LEMMA - 1)]
     stem = key[2:] if key.startswith("ال") and len(key) > 3 else key
     return [
         f"={key}",
@@ -45,20 +76,28 @@ def _pieces(form: str, key: str) -> list[str]:
     ]
 
 
-def _tag_parts(role: str, own: Prediction) -> list[str]:
-    parts = [
-        f"@{role}",
-        f"/{own.upos or own.xpos}",
-        *(f"{name}={value}" for name, value in own.feats),
-    ]
+def _tag_parts(role: Role, own: Prediction, marks_clitics: bool = True) -> list[str]:
+    parts = [f"/{own.upos or own.xpos}", *(f"{name}={value}" for name, value in own.feats)]
+    whole = " ".join(part for part in parts if not part.startswith(ENDINGS))
     # A hint ends in the case if the word's form shows it.
     case = own.hint.rpartition("-")[2]
-    return parts + [f"!{case}"] * (("Case", case) in own.feats)
+    parts += [f"!{case}"] * (("Case", case) in own.feats) + [f"+{whole}"]
+    return [
+        f"@{role}",
+        *(role + part if marks_clitics and role != Role.BASE else part for part in parts),
+    ]
 
 
 class Vocabulary:
-    def __init__(self, pieces: list[str], keys: NDArray[np.uint32], tag_parts: list[str]) -> None:
+    def __init__(
+        self,
+        pieces: list[str],
+        keys: NDArray[np.uint32],
+        tag_parts: list[str],
+        marks_clitics: bool = True,
+    ) -> None:
         """`keys` are the checksums of those with a vector, which load quicker than strings."""
+        self._marks_clitics = marks_clitics
         self._pieces, self._tag_parts = (
             dict(zip(names, range(1, len(names) + 1), strict=True)) for names in (pieces, tag_parts)
         )
@@ -67,60 +106,65 @@ class Vocabulary:
         self.sizes = [len(each) + 1 for each in (pieces, keys, tag_parts)]  # of the three tables
         self._form_rows = lru_cache(_CACHED_FORMS)(self._find_form)
         self._tag_rows = lru_cache(_CACHED_FORMS)(self._find_tags)
-        self._ends = [self._tag_parts.get(name, 0) for name in _ENDS]
+        # The rows for what stands before a sentence, and after it.
+        self.ends = np.zeros((len(_ENDS), WIDTH), np.int32)
+        self.ends[:, TAGS.start] = [self._tag_parts.get(name, 0) for name in _ENDS]
 
     @classmethod
-    def learn(cls, tokens: Sequence[Arc], keys: list[str], settings: EncoderSettings) -> Vocabulary:
+    def learn(
+        cls, counts: Mapping[Description, float], keys: list[str], settings: EncoderSettings
+    ) -> Vocabulary:
         """`keys` are those that have a vector."""
-        sightings: Counter[str] = Counter()
+        sightings: dict[str, float] = defaultdict(float)
+        tokens: dict[tuple[str, Role], float] = defaultdict(float)
+        for (form, role, _, lemma), count in counts.items():
+            tokens[form, role] += count
+            sightings[f"&{lemma}"] += count * bool(lemma and role == Role.BASE)
         forms: Counter[str] = Counter()
-        for form, count in Counter(token.form for token in tokens).items():
-            for piece in filter(None, _pieces(form, token_key(form))):
+        for (form, role), count in tokens.items():
+            for piece in filter(None, _pieces(form, token_key(form), role)):
                 sightings[piece] += count
                 forms[piece] += 1
         pieces = [
             piece
-            for piece, count in sightings.items()
+            for piece, count in sorted(sightings.items(), key=lambda pair: -pair[1])
             if (
                 count >= settings.least_form_count
-                if piece[0] in "=~!"
+                if piece[0] in "=~!&"
                 else forms[piece] >= settings.least_piece_count
             )
         ]
-        tags = {(t.role, Prediction(t.upos, t.xpos, t.feats, t.hint)) for t in tokens}
-        parts = {part for each in tags for part in _tag_parts(*each)}
-        return cls(
-            sorted(pieces), np.array([*map(checksum, keys)], np.uint32), [*_ENDS, *sorted(parts)]
-        )
+        parts = {part for each in {each[1:3] for each in counts} for part in _tag_parts(*each)}
+        checksums = np.array([*map(checksum, keys)], np.uint32)
+        return cls(sorted(pieces[: settings.most_pieces]), checksums, [*_ENDS, *sorted(parts)])
 
-    def rows(self, paths: Lattices) -> tuple[Ints, Ints]:
-        """A row for each path's start, tokens and end, and where each path's rows start."""
+    def rows(self, tokens: Seen) -> Ints:
+        roles = tokens.roles if self._marks_clitics else repeat(Role.BASE)
         found = (
-            map(self._form_rows, paths.forms),
-            map(self._tag_rows, paths.roles, paths.predictions),
+            map(self._form_rows, tokens.forms, roles, tokens.lemmas),
+            map(self._tag_rows, tokens.roles, tokens.predictions),
         )
-        forms, tags = (
-            np.frombuffer(b"".join(each), np.int32).reshape(-1, width)
-            for each, width in zip(found, (TAGS.start, WIDTH - TAGS.start), strict=True)
+        rows: Ints = np.hstack(
+            [
+                np.frombuffer(b"".join(each), np.int32).reshape(-1, width)
+                for each, width in zip(found, (TAGS.start, WIDTH - TAGS.start), strict=True)
+            ]
         )
-        starts = np.array([row + 2 * i for i, row in enumerate(paths.offsets)], np.int32)
-        tokens = np.arange(len(forms)) + np.arange(1, 2 * len(paths), 2).repeat(paths.sizes)
-        rows = np.zeros((starts[-1], WIDTH), np.int32)
-        rows[starts[:-1], TAGS.start], rows[starts[1:] - 1, TAGS.start] = self._ends
-        rows[tokens, FORMS], rows[tokens, TAGS] = forms[:, FORMS], tags
-        keys = forms[:, VECTOR].view(np.uint32)
+        keys = rows[:, VECTOR.start].view(np.uint32)
         places = self._sorted_keys[:-1].searchsorted(keys)
-        rows[tokens, VECTOR] = self._key_rows[places] * (self._sorted_keys[places] == keys)
-        return rows, starts
+        rows[:, VECTOR.start] = self._key_rows[places] * (self._sorted_keys[places] == keys)
+        return rows
 
-    def _find_form(self, form: str) -> bytes:
-        """The rows of its pieces, and its checksum."""
-        key = token_key(form)
-        rows = map(self._pieces.get, _pieces(form, key), repeat(0))
-        return array("I", [*rows, checksum(key)]).tobytes()
+    def _find_form(self, form: str, role: Role, lemma: str | None) -> bytes:
+        """The rows of its pieces and its lemma, and its checksum."""
+        key, is_base = token_key(form), role == Role.BASE
+        pieces = *_pieces(form, key, role), f"&{lemma}" * is_base
+        return array(
+            "I", [*map(self._pieces.get, pieces, repeat(0)), checksum(key) * is_base]
+        ).tobytes()
 
-    def _find_tags(self, role: str, own: Prediction) -> bytes:
-        parts = _tag_parts(role, own)
+    def _find_tags(self, role: Role, own: Prediction) -> bytes:
+        parts = _tag_parts(role, own, self._marks_clitics)
         rows = [self._tag_parts[part] for part in parts if part in self._tag_parts]
         return array("i", [*rows, *[0] * WIDTH][: WIDTH - TAGS.start]).tobytes()
 
@@ -129,6 +173,6 @@ class Vocabulary:
         return Section(arrays={"keys": self._keys} | names)
 
     @classmethod
-    def from_section(cls, section: Section) -> Vocabulary:
+    def from_section(cls, section: Section, marks_clitics: bool = True) -> Vocabulary:
         keys = section.array("keys", np.uint32)
-        return cls(section.strings("pieces"), keys, section.strings("tag_parts"))
+        return cls(section.strings("pieces"), keys, section.strings("tag_parts"), marks_clitics)

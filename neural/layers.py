@@ -3,6 +3,8 @@ buckets for the distance between two positions."""
 
 from __future__ import annotations
 
+from typing import Any, NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,6 +23,11 @@ _SIZES = np.searchsorted(_STARTS, abs(_DISTANCES), "right")
 # By distance, with zero in the middle.
 BUCKETS = (len(_STARTS) + np.sign(_DISTANCES) * _SIZES).astype(np.int32)
 ROOT_BUCKET = 2 * len(_STARTS) + 1
+# A rival token is tried with these neighbours, which are in these buckets as its heads. As its
+# dependents they are in the opposite ones.
+_REACHES = np.delete(np.arange(-10, 11), 10)
+HEAD_BUCKETS = np.append(ROOT_BUCKET, BUCKETS[_REACHES + _STARTS[-1]])
+DEPENDENT_BUCKETS = HEAD_BUCKETS[:0:-1].copy()
 
 
 def buckets(size: int, has_root: bool) -> NDArray[np.int64]:
@@ -30,6 +37,22 @@ def buckets(size: int, has_root: bool) -> NDArray[np.int64]:
     if has_root:
         found[:, 0] = ROOT_BUCKET
     return np.asarray(found, np.int64)
+
+
+class Neighbours(NamedTuple):
+    """For each of some words, the root and the tokens to either side, as rows of a table."""
+
+    rows: NDArray[np.intp]
+    is_missing: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, roots: Any, firsts: Any, lasts: Any, ends: Any, step: int = 1) -> Neighbours:
+        """From the places of a word's first and last token, and of its sentence's end, after the
+        root. A sentence's rows are `step` apart."""
+        places = np.where(_REACHES < 0, firsts[:, None], lasts[:, None]) + _REACHES
+        is_missing = (places < 1) | (places >= ends[:, None])
+        rows = roots[:, None] + step * places * ~is_missing
+        return cls(np.column_stack([roots, rows]), np.pad(is_missing, ((0, 0), (1, 0))))
 
 
 def quantize(weights: Floats, bias: Floats | None = None) -> Section:

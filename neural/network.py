@@ -2,17 +2,55 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from shabaka.neural.examples import Classes
 from shabaka.neural.inputs import FORMS, TAGS, VECTOR
-from shabaka.neural.layers import ROOT_BUCKET
+from shabaka.neural.layers import ROOT_BUCKET, quantize, read_table
+from shabaka.neural.lessons import Classes
 from shabaka.neural.settings import EncoderSettings
+from shabaka.storage.section import Section
+
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+_HAS_HALF = (
+    torch.cuda.is_bf16_supported(including_emulation=False)
+    if DEVICE == "cuda"
+    else torch.cpu._is_avx512_bf16_supported()
+)
+# Where it is emulated, it is far slower than full precision.
+HALF = torch.bfloat16 if _HAS_HALF else torch.float32
 
 
-def _drop_features(values: Tensor, rate: float, is_training: bool) -> Tensor:
+def half_precision() -> AbstractContextManager[object]:
+    return torch.autocast(DEVICE, torch.bfloat16, enabled=HALF is torch.bfloat16)
+
+
+def trained_parameters(module: nn.Module) -> dict[str, nn.Parameter]:
+    return {name: each for name, each in module.named_parameters() if each.requires_grad}
+
+
+def write_parameters(module: nn.Module) -> Section:
+    """Those that training changes, as bytes."""
+    own = trained_parameters(module).items()
+    return Section(parts={k: quantize(np.atleast_2d(v.detach().cpu().numpy())) for k, v in own})
+
+
+def read_parameters(module: nn.Module, section: Section) -> bool:
+    """Whether they were those of such a module."""
+    own = trained_parameters(module)
+    tables = {name: read_table(part, None) for name, part in section.parts.items()}
+    if {k: v.numel() for k, v in own.items()} != {k: v.size for k, (v, _) in tables.items()}:
+        return False
+    for name, (values, scales) in tables.items():
+        own[name].data.copy_(torch.from_numpy(values * scales[:, None]).view_as(own[name]))
+    return True
+
+
+def drop_features(values: Tensor, rate: float, is_training: bool) -> Tensor:
     """Drop the same features all along each sentence (Gal and Ghahramani 2016)."""
     return values * functional.dropout(torch.ones_like(values[:1]), rate, is_training)
 
@@ -33,12 +71,14 @@ class Pairs(nn.Module):
         """Scores (sentence, first, second), and each position's shares of a label's input."""
         first, second, *shares = self.sides(states).split(self.sizes, 2)
         first, second = (
-            _drop_features(side.relu(), self.dropout / 2, self.training).transpose(0, 1)
+            drop_features(side.relu(), self.dropout / 2, self.training).transpose(0, 1)
             for side in (first, second)
         )
-        query, size = self.query(first), self.sizes[0]
+        query, size = self.query(first).float(), self.sizes[0]
         by_distance = query[..., size:].gather(2, buckets.expand(len(query), -1, -1))
-        return query[..., :size] @ second.transpose(1, 2) + by_distance, shares[0], shares[1]
+        with torch.autocast(DEVICE, enabled=False):
+            scores = query[..., :size] @ second.float().transpose(1, 2) + by_distance
+        return scores, shares[0], shares[1]
 
     def label(self, first: Tensor, second: Tensor) -> Tensor:
         scores: Tensor = self.labels((first + second).relu())
@@ -54,6 +94,25 @@ class Tagger(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         scores: Tensor = self.tags(self.hidden(inputs).relu())
         return scores
+
+
+class Tokens(nn.Module):
+    """A token's state and its share of a reading's score, from its word's state and its input.
+    So one reading of the words serves every path through their lattice."""
+
+    def __init__(self, inputs: int, size: int) -> None:
+        super().__init__()
+        self.word, self.token = nn.Linear(size, size), nn.Linear(inputs, size)
+        self.state, self.score = nn.Linear(size, size), nn.Linear(size, 1)
+        nn.init.zeros_(self.score.weight)
+
+    def hidden(self, words: Tensor, inputs: Tensor) -> Tensor:
+        hidden: Tensor = (self.word(words) + self.token(inputs)).relu()
+        return hidden
+
+    def forward(self, words: Tensor, inputs: Tensor) -> Tensor:
+        states: Tensor = words + self.state(self.hidden(words, inputs))
+        return states
 
 
 class Network(nn.Module):
@@ -76,12 +135,16 @@ class Network(nn.Module):
         self.tags.weight.data *= 0.3
         self.register_buffer("vectors", vectors, persistent=False)
         width = settings.form_size + vectors.shape[1] + settings.tag_size
-        widths = [width, *[2 * hidden] * (settings.layers - 1)]
+        widths = [width + settings.context_size, *[2 * hidden] * (settings.layers - 1)]
         # Each layer's two directions, one after the other.
         self.recurrent = nn.ModuleList(nn.LSTM(size, hidden) for size in widths for _ in range(2))
         for name, values in self.recurrent.named_parameters():
             if "weight" in name:
                 nn.init.orthogonal_(values, 1.5)
+        self.tokens = Tokens(width, 2 * hidden)
+        # What the CRF's log posterior counts in a reading's score.
+        self.trust = nn.Parameter(torch.ones(()))
+        self.ends = nn.Linear(2 * hidden, 1)
         self.arcs = nn.ModuleDict(
             {scheme: Pairs(len(own), settings) for scheme, own in classes.relations.items()}
         )
@@ -89,19 +152,23 @@ class Network(nn.Module):
         tags = len(classes.tags)
         self.tagger = Tagger(width + 2 * hidden, tags, settings) if tags else None
 
-    def forward(self, rows: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        """The inputs and the top layer's states. `lengths` count the two ends."""
-        settings, flat = self.settings, rows.flatten(0, 1)
-        parts = [
-            self.forms(flat[:, FORMS]),
-            self.vectors[flat[:, VECTOR.start]],
-            self.tags(flat[:, TAGS]),
-        ]
-        inputs = torch.cat(parts, 1).view(*rows.shape[:2], -1)
-        inputs = _drop_features(inputs, settings.dropout / 2, self.training)
+    def embed(self, rows: Tensor) -> Tensor:
+        parts = (
+            self.forms(rows[:, FORMS]),
+            self.vectors[rows[:, VECTOR.start]],
+            self.tags(rows[:, TAGS]),
+        )
+        return torch.cat(parts, 1)
+
+    def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:
+        """The words' states. `lengths` count the two ends."""
+        settings = self.settings
+        inputs = drop_features(inputs, settings.dropout / 2, self.training)
         # Turning each sentence round, and not its padding, spares torch's slow packed sequences.
-        steps, sentences = (torch.arange(size, device=rows.device) for size in rows.shape[:2])
-        turned = ((lengths - 1 - steps[:, None]) % len(rows) * len(sentences) + sentences).flatten()
+        steps, sentences = (torch.arange(size, device=DEVICE) for size in inputs.shape[:2])
+        turned = (
+            (lengths - 1 - steps[:, None]) % len(inputs) * len(sentences) + sentences
+        ).flatten()
 
         def turn(values: Tensor) -> Tensor:
             return values.flatten(0, 1).index_select(0, turned).view_as(values)
@@ -111,8 +178,8 @@ class Network(nn.Module):
             forward, backward = self._run(2 * layer, below), self._run(2 * layer + 1, turn(below))
             both = torch.cat([forward, turn(backward)], 2)
             states = states + both if layer else both
-            below = _drop_features(states, settings.dropout, self.training)
-        return inputs, below
+            below = drop_features(states, settings.dropout, self.training)
+        return states
 
     def _run(self, number: int, inputs: Tensor) -> Tensor:
         weights: list[Tensor] = list(self.recurrent[number].parameters())

@@ -1,6 +1,6 @@
 """The tuned constants of the encoder, chosen by LAS and speed on PADT dev."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -25,16 +25,29 @@ class EncoderSettings:
     pair_size: int = 64
     label_size: int = 64
     vector_scale: float = 0.5
+    # A reading is a candidate if the CRF gives it this share of its word's likeliest's probability.
+    least_posterior: float = 3e-4
+
+    # A pretrained transformer's name, its layers that are used, the rank of their adapters, and
+    # the size of what it says of a word.
+    transformer: str = ""
+    transformer_layers: int = 8
+    rank: int = 32
+    context_size: int = 0
 
     # A form needs this many sightings for a vector of its own, and a piece this many forms.
     least_form_count: int = 3
     least_piece_count: int = 4
+    most_pieces: int = 40_000
 
     # A smaller treebank gets an encoder only on request.
     least_tokens: int = 20_000
     epochs: int = 30
-    batch_tokens: int = 700
+    # Over all epochs, raw text is passed over this often.
+    passes: float = 1
+    batch_words: int = 600
     rate: float = 3e-3
+    adapter_rate: float = 8e-4
     # The rate rises in the first share of the steps, and falls to nothing in the last.
     warmup_share: float = 0.03
     decay_share: float = 0.7
@@ -42,7 +55,7 @@ class EncoderSettings:
     weight_decay: float = 0.08
     dropout: float = 0.33
     recurrent_dropout: float = 0.2
-    # The chance that a token loses one of its three inputs: form, vector or tags.
+    # The chance that a word or token loses one of its three inputs: form, vector or tags.
     input_dropout: float = 0.2
     # A form seen n times is hidden with the chance rarity / (n + rarity).
     rarity: float = 4.0
@@ -50,7 +63,15 @@ class EncoderSettings:
     converted_weight: float = 0.6
     span_weight: float = 0.4
     tag_weight: float = 0.5
+    reading_weight: float = 1.0
     seed: int = 0
+
+    def with_transformer(self, name: str) -> "EncoderSettings":
+        return replace(
+            self, transformer=name, context_size=384, form_size=48, tag_size=48, hidden_size=256,
+            layers=2, pair_size=128, label_size=128, most_pieces=16_000, epochs=7, batch_words=480,
+            rate=2e-3, dropout=0.25, recurrent_dropout=0.1, weight_decay=0.02, decay_share=0.8,
+        )  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -60,13 +81,15 @@ class DecodingSettings:
     widened_margin: float = 24.0
     # What the encoder's log probabilities count beside the grammar's.
     span_vote: float = 3.0
-    # And beside an arc's score, for its word class, which is never taken to be rarer than the next.
-    class_vote: float = 1.0
-    least_class_share: float = 0.01
     # Added to the score of a token's head in the converter's tree, if the schemes are the same.
     head_vote: float = 1.0
     # UD hangs function words below their objects, so there its children and grandparent vote too.
     kin_vote: float = 0.6
+    # Readings' scores are divided by this, and their weights count this much more in the chart.
+    reading_temperature: float = 1.0
+    reading_vote: float = 0.0
+    # What it counts there that a rival token finds a head and a dependent.
+    fit_vote: float = 2.0
     # Scores are divided by this before they become confidences, which are multiplied by the next.
     temperature: float = 1.45
     most_confidence: float = 0.985

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
 from shabaka.corpus.pickling import Origin
@@ -19,7 +20,7 @@ DependencySource = Literal["best", "encoder", "converter", "arc-eager", "easy-fi
 ENCODER, LEMMATIZER = "encoder", "lemmatizer"
 # The order of merit on PADT, for a model that was trained without dev sentences.
 _PARSERS: tuple[DependencySource, ...] = ("arc-eager", "easy-first")
-BUNDLED = "arabic.shabaka"
+DEFAULT, LARGE = "arabic", "large"
 _EAGER_PARTS = ("grammar", "segmenter", "normalization")
 
 
@@ -110,9 +111,13 @@ class Model:
 
     @classmethod
     def load(cls, path: FilePath | None = None) -> Self:
-        """Read a model file, by default the bundled one."""
-        file = data_file(BUNDLED) if path is None else path
-        origin = Origin.of(file, is_bundled=path is None)
+        """Read a model file: by default the bundled one, or with "large" the other bundled one."""
+        name: str | None
+        if path is None or (path == LARGE and not Path(LARGE).is_file()):
+            file, name = data_file(f"{path or DEFAULT}.shabaka"), path and LARGE
+        else:
+            file, name = Path(path), str(Path(path).absolute())
+        origin = Origin.of(file, name)
         model = read_model(file, cls._from_section)
         object.__setattr__(model, "origin", origin)
         return model

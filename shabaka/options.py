@@ -73,6 +73,11 @@ class WordOptions(AnalyzerOptions):
     weights: Weights = same_as(LatticeOptions, "weights")
     top_k: int | None = same_as(LatticeOptions, "top_k")
     threshold: float | None = same_as(LatticeOptions, "threshold")
+    transformer: FilePath | None = option(
+        None,
+        "For a model such as large: a folder with its base weights, in place of the model hub.",
+        metavar="FOLDER",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,23 +6,26 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from io import StringIO
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from operator import length_hint
 
 from shabaka.corpus.parallel import default_threads
 from shabaka.corpus.pickling import PickledAsRecipe
 from shabaka.corpus.workers import run_locally
+from shabaka.lattice.boundaries import surroundings
 from shabaka.lattice.lattice import Lattice
 from shabaka.lattice.passages import read_passages
-from shabaka.lattice.splitting import split_line
+from shabaka.lattice.settings import Weights
+from shabaka.lattice.splitting import sentence_of, split_line
 from shabaka.lattice.word_types import Given
 from shabaka.model import Model
+from shabaka.neural.encoder import WordEncoder
 from shabaka.options import Clitics, Options, SegmentOptions, Split
 from shabaka.result import ParsedSentence, ParsedText, Row
 from shabaka.stages import attaching, parsing, segmenting, tagging, tokenizing
 from shabaka.stages.parts import Parts
 from shabaka.stages.stage import ParsingBatch, Pipeline, Stage, Stages
-from shabaka.treebank.batch import RawSentence
+from shabaka.treebank.batch import RawSentence, Written
 from shabaka.treebank.errors import InputError, UntilError
 from shabaka.treebank.files import FilePath
 from shabaka.treebank.options import method_takes, takes, values
@@ -61,20 +64,15 @@ class Parser(PickledAsRecipe):
 
     @cached_property
     def words_to_lattices(self) -> Pipeline:
-        segmenter, normalization = self.parts.require_segmenter()
-        return Pipeline(
-            "words",
-            segmenting.Analyze(segmenter.word_types, normalization),
-            segmenting.Weigh(segmenter.weigher),
-            segmenting.Prune(segmenter.options, segmenter.lexicon),
-        )
+        return Pipeline("words", *self._lattices(self._word_encoder))
 
     @cached_property
     def words_to_atb(self) -> Pipeline:
-        lemmatizer = self.parts.lemmatizer
+        lemmatizer, encoder = self.parts.lemmatizer, self._word_encoder
         return Pipeline(
             "words",
-            *self.words_to_lattices.stages,
+            # The compact encoder would halve the speed, and whoever asks for a transformer has time.
+            *self._lattices(encoder if encoder and encoder.settings.transformer else None),
             segmenting.FixPath(),
             tagging.MakeTokens(treebank_spelling=False),
             tokenizing.TagFromArcs(),
@@ -93,7 +91,7 @@ class Parser(PickledAsRecipe):
 
     @cached_property
     def from_tagged_lattices(self) -> Pipeline:
-        return Pipeline("words lattices", *self._search(), *self._from_paths())
+        return Pipeline("words word_states lattices", *self._search(), *self._from_paths())
 
     @cached_property
     def from_words(self) -> Pipeline:
@@ -128,11 +126,40 @@ class Parser(PickledAsRecipe):
             "words tokens", tagging.ForgetDependencies(), *stages, *self._attach(keeps_tokens=True)
         )
 
+    def weighing(self, weights: Weights) -> Stages:
+        """From analyses to these weights, and to what the search needs of the words."""
+        return self._weighing(self._word_encoder, weights)
+
+    @property
+    def _word_encoder(self) -> WordEncoder | None:
+        return self.parts.encoder if isinstance(self.parts.encoder, WordEncoder) else None
+
+    def _lattices(self, encoder: WordEncoder | None) -> Stages:
+        segmenter, normalization = self.parts.require_segmenter()
+        return [
+            segmenting.Analyze(segmenter.word_types, normalization),
+            *self._weighing(encoder, segmenter.options.weights),
+            segmenting.Prune(segmenter.options, segmenter.lexicon),
+        ]
+
+    def _weighing(self, encoder: WordEncoder | None, weights: Weights) -> Stages:
+        segmenter, is_unigram = self.parts.require_segmenter()[0], weights == "unigram"
+        return [
+            segmenting.Weigh(segmenter.crf) if encoder or not is_unigram else None,
+            segmenting.ReadWords(encoder, segmenter.lexicon) if encoder else None,
+            segmenting.Reweigh(encoder) if encoder and encoder.weighs and not is_unigram else None,
+            segmenting.Weigh(segmenter.unigram) if is_unigram else None,
+        ]
+
     def _tag_arcs(self) -> Stages:
         own, steps = self.parts.segmenter, self.parts.normalization
         if not (own and steps):
             return []
-        return [segmenting.TagArcs(own.tagger, steps, own.options.threshold or 0)]
+        return [
+            segmenting.AnalyzeArcs(own.tagger, steps),
+            *self.weighing("contextual"),
+            segmenting.TagArcs(own.options.threshold or 0),
+        ]
 
     def _search(self) -> Stages:
         chart, request = self.parts.require_chart(), self.parts.request
@@ -141,19 +168,26 @@ class Parser(PickledAsRecipe):
         score, search = parsing.ScoreArcs(chart, request), parsing.Search(chart, request)
         if not (encoder and heads):
             return [fix_path, score, search, parsing.NoteFallbacks()]
-        encode, segmenter = parsing.Encode(encoder), self.parts.segmenter
-        has_lexicon = segmenter and segmenter.gives_full_analyses
+        has_lexicon = self.parts.segmenter and self.parts.segmenter.gives_full_analyses
         retag = tagging.Inflect if has_lexicon else tagging.Retag
         # The best derivation is the grammar's alone.
         guided = None if request.viterbi else parsing.GuidedSearch(chart, request, heads)
+        if isinstance(encoder, WordEncoder):
+            choose: Stages = [
+                parsing.EncodeArcs(encoder, self.parts.decoding.reading_vote * encoder.weighs),
+                parsing.JudgePaths(heads) if guided and heads.judges else None,
+                guided or search,
+                parsing.FollowPaths(),
+            ]
+        else:
+            encode = parsing.EncodePath(encoder)
+            again = parsing.ReadChosenPaths(Pipeline("lattices", score, encode, guided))
+            choose = [encode, guided or search, again]
         return [
             segmenting.WeighBestPath() if fix_path else None,
             fix_path,
             score,
-            encode,
-            parsing.JudgeClasses(heads) if has_lexicon and guided and heads.classes.tags else None,
-            guided or search,
-            parsing.ReadChosenPaths(Pipeline("lattices", score, encode, guided)),
+            *choose,
             parsing.NoteFallbacks(),
             retag(heads) if heads.classes.tags else None,
         ]
@@ -258,7 +292,18 @@ class Parser(PickledAsRecipe):
         sentences = split_line(text, offset, mode or self.options.split, segmenter.habits)
         for sentence in sentences:
             sentence.words = normalization.join_numbers(sentence.words)
+        encoder, is_treebank = self._word_encoder, (mode or self.options.split) == "treebank"
+        if is_treebank and segmenter.habits.whole_paragraphs and encoder and encoder.finds_ends:
+            return [part for each in sentences for part in self._parted(each.words, encoder)]
         return sentences
+
+    def _parted(self, words: list[Written], encoder: WordEncoder) -> Iterator[RawSentence]:
+        """A paragraph, cut where the encoder expects its treebank to."""
+        cuts = [0]
+        for place, window, own in surroundings(words):
+            read = self.words_to_lattices.fill(ParsingBatch.of_words([sentence_of(window)]))
+            cuts += [place] * encoder.starts_sentence(read.word_states, own)
+        return (sentence_of(words[a:b]) for a, b in pairwise([*cuts, len(words)]))
 
     def results(self, pipeline: Pipeline, batch: ParsingBatch) -> Iterator[ParsedSentence]:
         for done in pipeline.run(batch):

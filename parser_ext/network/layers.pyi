@@ -8,6 +8,9 @@ LARGEST_BYTE_WEIGHT: int
 def sum_rows(table: NDArray[np.int8], scales: Floats, rows: Ints) -> Floats:
     """For each of `rows`, the sum of the scaled rows of the table that it lists."""
 
+def add_rows(values: Floats, factors: Floats, rows: NDArray[np.intp], sums: Floats) -> None:
+    """Add each of the values, times its factor, to the start of its row of `sums`."""
+
 class ByteLinear:
     inputs: int
     outputs: int

@@ -52,6 +52,25 @@ def sum_rows(const signed char[:, ::1] table, const float[::1] scales, const int
     return sums.base
 
 
+def add_rows(
+    const float[:, ::1] values, const float[::1] factors, const Py_ssize_t[::1] rows,
+    float[:, ::1] sums,
+):
+    cdef int i, column, width = values.shape[1]
+    cdef float* total
+    cdef const float* own
+    cdef float factor
+    check(values.shape[0] == factors.shape[0] == rows.shape[0], "a row needs a factor and a place")
+    check(0 < width <= sums.shape[1], "wrong width of sums")
+    for i in range(rows.shape[0]):
+        check(0 <= rows[i] < sums.shape[0], "row out of range")
+    with nogil:
+        for i in range(rows.shape[0]):
+            total, own, factor = &sums[rows[i], 0], &values[i, 0], factors[i]
+            for column in range(width):
+                total[column] += factor * own[column]
+
+
 @cython.final
 cdef class ByteLinear:
     cdef vector[float] storage

@@ -1,7 +1,6 @@
 """Models and parsers travel to other processes as recipes, from which they are made again."""
 
 import hashlib
-import os
 import pickle
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -16,16 +15,16 @@ _LOADING = RLock()  # A user's analyzer may itself hold a parser.
 
 @dataclass(frozen=True)
 class Origin:
-    """The file that a model was read from, as it then was. The bundled model has no `name`."""
+    """The file that a model was read from, as it then was. `name` opens it in any process."""
 
     path: Path
     name: str | None
     stamp: tuple[int, int, int]
 
     @classmethod
-    def of(cls, path: FilePath, is_bundled: bool) -> Self:
+    def of(cls, path: FilePath, name: str | None) -> Self:
         absolute = Path(path).absolute()
-        return cls(absolute, None if is_bundled else os.fspath(absolute), _stamp(absolute))
+        return cls(absolute, name, _stamp(absolute))
 
     def is_unchanged(self) -> bool:
         return self.path.is_file() and _stamp(self.path) == self.stamp

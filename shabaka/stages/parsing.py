@@ -5,18 +5,16 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
 from typing import ClassVar
-
-import numpy as np
 
 from shabaka.grammar.decoding import ChartParser, Found, Request
 from shabaka.lattice.lattice import Lattices
-from shabaka.neural.encoder import Encoder
+from shabaka.neural.encoder import PathEncoder, WordEncoder
 from shabaka.neural.heads import Heads
 from shabaka.stages.stage import ParsingBatch, Pipeline
 
 _SURE = 1 - 1e-5
+_LEAST_WEIGHT = -100
 
 
 @dataclass(frozen=True)
@@ -34,45 +32,62 @@ class ScoreArcs:
 
 
 @dataclass(frozen=True)
-class Encode:
-    """Reads the path whose arcs score best."""
+class EncodeArcs:
+    """Gives every arc a state, and takes those of the path whose arcs score best."""
+
+    needs: ClassVar[str] = "words lattices word_states chart_input"
+    gives: ClassVar[str] = "arc_states read_paths encoding chart_input"
+    encoder: WordEncoder
+    weight_vote: float
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        lattices, (pieces, *_, scores) = batch.lattices, batch.chart_input
+        scores += self.weight_vote * lattices.weights.clip(_LEAST_WEIGHT, -_LEAST_WEIGHT)
+        words = lattices.word_rows(batch.words)
+        batch.arc_states = self.encoder.encode(batch.word_states, lattices, words)
+        batch.read_paths = pieces.lattices.best_paths(scores)
+        batch.encoding = batch.arc_states.along(pieces, pieces.lattices.path_rows(batch.read_paths))
+
+
+@dataclass(frozen=True)
+class JudgePaths:
+    """The encoder's syntax weighs rival arcs."""
+
+    needs: ClassVar[str] = "lattices chart_input arc_states read_paths"
+    gives: ClassVar[str] = "chart_input"
+    heads: Heads
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        read = batch.chart_input
+        path = read.pieces.lattices.path_rows(batch.read_paths)
+        if len(path) < len(read.scores):
+            read.scores[:] += self.heads.fits(batch.arc_states, batch.lattices, path)
+
+
+class FollowPaths:
+    """Takes the states of the arcs that the search chose."""
+
+    needs: ClassVar[str] = "lattices chart_input arc_states parses"
+    gives: ClassVar[str] = "encoding"
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        rows = batch.lattices.path_rows([each.path for each in batch.parses])
+        batch.encoding = batch.arc_states.along(batch.chart_input.pieces, rows)
+
+
+@dataclass(frozen=True)
+class EncodePath:
+    """For an encoder of one path: it reads that whose arcs score best."""
 
     needs: ClassVar[str] = "chart_input"
     gives: ClassVar[str] = "read_paths encoding"
-    encoder: Encoder
+    encoder: PathEncoder
 
     def __call__(self, batch: ParsingBatch) -> None:
         pieces = batch.chart_input.pieces
         batch.read_paths = pieces.lattices.best_paths(batch.chart_input.scores)
         paths = replace(pieces, lattices=pieces.lattices.along(batch.read_paths))
         batch.encoding = self.encoder.encode(paths)
-
-
-@dataclass(frozen=True)
-class JudgeClasses:
-    """The encoder's tags weigh the arcs that have a read token in another word class."""
-
-    needs: ClassVar[str] = "chart_input read_paths encoding"
-    gives: ClassVar[str] = "chart_input"
-    heads: Heads
-
-    def __call__(self, batch: ParsingBatch) -> None:
-        arcs = batch.chart_input.pieces.lattices
-        sizes = list(map(len, batch.read_paths))
-        read = np.fromiter(chain(*batch.read_paths), np.intp) + np.repeat(arcs.offsets[:-1], sizes)
-        # Nodes rise along a path, so an arc finds the token that starts where it does.
-        nodes = arcs.sources + np.repeat(arcs.offsets[:-1], arcs.sizes)
-        tokens = nodes[read].searchsorted(nodes).clip(0, len(read) - 1)
-        twins = read[tokens]
-        is_rival = (nodes == nodes[twins]) & (twins != np.arange(len(nodes)))
-        rivals = [
-            i for i in np.flatnonzero(is_rival).tolist() if arcs.forms[i] == arcs.forms[twins[i]]
-        ]
-        if rivals:
-            pairs = [(arcs.predictions[i], arcs.predictions[twins[i]]) for i in rivals]
-            batch.chart_input.scores[rivals] += self.heads.odds(
-                batch.encoding, tokens[rivals], pairs
-            )
 
 
 @dataclass(frozen=True)
@@ -100,7 +115,11 @@ class GuidedSearch:
 
     def __call__(self, batch: ParsingBatch) -> None:
         read = batch.chart_input
-        guide = partial(self.heads.votes, batch.encoding, read.pieces.lattices, batch.read_paths)
+        seen, arcs = (
+            (batch.encoding, read.pieces.lattices, batch.read_paths),
+            vars(batch).get("arc_states"),
+        )
+        guide = partial(self.heads.votes, *seen, arcs=arcs)
         _keep(batch, self.chart.search(read, self.request, guide))
 
 
@@ -110,7 +129,7 @@ def _keep(batch: ParsingBatch, parses: list[Found]) -> None:
 
 @dataclass(frozen=True)
 class ReadChosenPaths:
-    """The encoder's states hold for the tokens of one path. A sentence whose search chose others
+    """An encoder of one path has states for its tokens alone. A sentence whose search chose others
     goes through `stages` with only its chosen path, and takes the states and trees they give."""
 
     needs: ClassVar[str] = "chart_input read_paths encoding parses paths"

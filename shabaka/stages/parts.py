@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from shabaka.dependency.parser import DependencyParser
 from shabaka.grammar.decoding import ChartParser, Request
 from shabaka.lattice.analysis import Analyzer
@@ -12,7 +14,7 @@ from shabaka.lattice.normalization import Normalization
 from shabaka.lattice.segmenter import Segmenter
 from shabaka.lattice.settings import LatticeOptions
 from shabaka.model import ENCODER, LEMMATIZER, Model, Scheme, parser_name
-from shabaka.neural.encoder import CompactEncoder, Encoder
+from shabaka.neural.encoder import PathEncoder, WordEncoder, open_encoder
 from shabaka.neural.heads import Heads
 from shabaka.neural.settings import DecodingSettings
 from shabaka.options import Options
@@ -41,12 +43,13 @@ class Parts:
     normalization: Normalization | None = None
     outside_analyzer: Analyzer | None = None  # fitted to the treebank
     chart: ChartParser | None = None
-    encoder: Encoder | None = None
+    encoder: PathEncoder | WordEncoder | None = None
     heads: Heads | None = None
     lemmatizer: Lemmatizer | None = None
     deps: str | None = None  # the source of the dependencies
     dependency_parser: DependencyParser | None = None
     matcher: Matcher | None = None
+    decoding = DecodingSettings()
 
     def __init__(self, model: Model, options: Options) -> None:
         self._model, schemes = model, model.schemes
@@ -56,7 +59,7 @@ class Parts:
         if model.has_grammar or not options.dependencies or self.request.trees > 1:
             self.chart = ChartParser(model.grammar, options.settings, model.leaf_tags)
         if options.encoder and ENCODER in model.packed:
-            model.unpack(ENCODER, self._open_encoder)
+            model.unpack(ENCODER, partial(self._open_encoder, options))
         if LEMMATIZER in model.packed:
             self.lemmatizer = model.unpack(LEMMATIZER, Lemmatizer.from_section)
         if options.dependencies and (schemes or options.scheme or options.deps != "best"):
@@ -84,9 +87,10 @@ class Parts:
             raise self._model.lacking("grammar")
         return self.chart
 
-    def _open_encoder(self, section: Section) -> None:
-        self.encoder, self.heads = CompactEncoder(section), Heads(section, DecodingSettings())
-        self.heads.check_sizes(self.encoder)
+    def _open_encoder(self, options: Options, section: Section) -> None:
+        self.encoder = open_encoder(section, self.decoding, options.transformer)
+        self.heads = Heads(section, self.decoding)
+        self.heads.check_sizes(self.encoder.sample())
         symbols = self._model.grammar.backbone.names
         require(self.heads.classes.symbols == symbols, "it is for another grammar")
 

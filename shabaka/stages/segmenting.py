@@ -18,9 +18,10 @@ from shabaka.lattice.merging import distinct_paths
 from shabaka.lattice.normalization import Normalization
 from shabaka.lattice.pruning import prune
 from shabaka.lattice.settings import LatticeOptions
-from shabaka.lattice.tagging import Tagger
+from shabaka.lattice.tagging import Tagger, tag_routes
 from shabaka.lattice.weighing import Weigher
 from shabaka.lattice.word_types import WordTypes
+from shabaka.neural.encoder import WordEncoder
 from shabaka.stages.stage import ParsingBatch
 
 
@@ -50,6 +51,29 @@ class Weigh:
 
     def __call__(self, batch: ParsingBatch) -> None:
         batch.weighed = self.weigher.weigh(batch.analyses)
+
+
+@dataclass(frozen=True)
+class ReadWords:
+    needs: ClassVar[str] = "analyses weighed"
+    gives: ClassVar[str] = "word_states"
+    encoder: WordEncoder
+    lexicon: Lexicon
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        batch.word_states = self.encoder.read(batch.analyses, batch.weighed, self.lexicon)
+
+
+@dataclass(frozen=True)
+class Reweigh:
+    """The encoder corrects the CRF's weights by the whole sentence."""
+
+    needs: ClassVar[str] = "weighed word_states"
+    gives: ClassVar[str] = "weighed"
+    encoder: WordEncoder
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        batch.weighed = self.encoder.weigh(batch.word_states, batch.weighed)
 
 
 @dataclass(frozen=True)
@@ -85,28 +109,46 @@ class MergePaths:
 
 
 @dataclass(frozen=True)
-class TagArcs:
-    """Spells given arcs as the model's treebank was spelled, and predicts their tags.
-
-    A token whose word class is in doubt gets an arc for each, unless it came with its UPOS.
-    """
+class AnalyzeArcs:
+    """Spells given arcs as the model's treebank was spelled, and finds their words' analyses."""
 
     needs: ClassVar[str] = "lattices"
-    gives: ClassVar[str] = "lattices"
+    gives: ClassVar[str] = "lattices analyses routes"
     tagger: Tagger
     normalization: Normalization
-    threshold: float
 
     def __call__(self, batch: ParsingBatch) -> None:
         lattices = batch.lattices
         if self.normalization.treebank_steps:
             lattices.forms = list(map(self.normalization.treebank_form, lattices.forms))
+        batch.analyses, batch.routes = self.tagger.analyze(lattices)
+
+
+@dataclass(frozen=True)
+class TagArcs:
+    """A token whose word class is in doubt gets an arc for each, unless it came with its UPOS."""
+
+    needs: ClassVar[str] = "lattices analyses routes weighed"
+    gives: ClassVar[str] = "lattices word_states"
+    threshold: float
+
+    def __call__(self, batch: ParsingBatch) -> None:
+        lattices, routes = batch.lattices, batch.routes
+        wanted = batch.tokens.upos if hasattr(batch, "tokens") else ()
+        tagged = tag_routes(lattices, routes, batch.analyses, batch.weighed, self.threshold, wanted)
         # What `shabaka lattice` wrote was predicted with the pruned arcs in view.
         hints = [own.hint for own in lattices.predictions]
-        untagged = [i for i, (a, b) in enumerate(lattices.ranges()) if not all(hints[a:b])]
-        wanted = batch.tokens.upos if hasattr(batch, "tokens") else ()
-        tagged = self.tagger.tag(lattices.select(untagged), self.threshold, wanted)
-        batch.lattices = lattices.replaced(untagged, tagged)
+        kept = [i for i, (a, b) in enumerate(lattices.ranges()) if all(hints[a:b])]
+        batch.lattices = tagged.replaced(kept, lattices.select(kept)) if kept else tagged
+        if words := getattr(batch, "word_states", None):
+            # Clitics that came as words of their own were read with their hosts.
+            rows, own = np.zeros(len(batch.words.forms), np.intp), lattices.word_rows(batch.words)
+            pairs = [
+                (arc, word) for word, each in enumerate(routes) for r in each for arc in r.arcs
+            ]
+            arcs, owners = np.array(pairs, np.intp).reshape(-1, 2).T
+            rows[own[arcs]] = words.rows[owners]
+            batch.word_states = words._replace(rows=rows)
 
 
 class FixPath:

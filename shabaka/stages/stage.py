@@ -9,14 +9,17 @@ from typing import ClassVar, Protocol
 from shabaka.grammar.conversion.from_brackets import Dependencies
 from shabaka.grammar.decoding import ChartInput, Found, Request
 from shabaka.lattice.lattice import Lattice, Lattices
+from shabaka.lattice.tagging import Route
 from shabaka.lattice.weighing import Weighed
 from shabaka.lattice.word_types import Analyses, Given
-from shabaka.neural.encoder import Encoding
+from shabaka.neural.encoder import ArcStates, Encoding, WordStates
 from shabaka.treebank.batch import Batch
 from shabaka.treebank.errors import InputError, located
 
 # Enough to spread the cost of a call thinly, and few enough to stay in the processor's cache.
 _BATCH_WORDS = 1000
+# Of no use after the last stage, and much larger than the results.
+_DROPPED = "analyses routes weighed word_states chart_input arc_states encoding paths converted"
 
 
 @dataclass
@@ -28,11 +31,15 @@ class ParsingBatch(Batch):
     given_lattices: list[Lattice] = field(default_factory=list)
 
     analyses: Analyses = field(init=False)
+    # For given arcs: the routes through each of the analyses' words.
+    routes: list[list[Route]] = field(init=False)
     weighed: Weighed = field(init=False)
+    word_states: WordStates = field(init=False)
     lattices: Lattices = field(init=False)
     chart_input: ChartInput = field(init=False)
     # For each piece of a lattice, the path that the encoder read.
     read_paths: list[Sequence[int]] = field(init=False)
+    arc_states: ArcStates = field(init=False)
     encoding: Encoding = field(init=False)
     parses: list[Found] = field(init=False)
     # The chosen path of each lattice, and the chance that each of its arcs is right.
@@ -94,7 +101,6 @@ class Pipeline:
             for i in sentences:
                 yield from self._run(batch, range(i, i + 1))
         else:
-            # Of no use from here on, and much larger than the results.
-            for name in ("analyses", "weighed", "chart_input", "encoding", "paths", "converted"):
+            for name in _DROPPED.split():
                 vars(done).pop(name, None)
             yield done

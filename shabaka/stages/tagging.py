@@ -28,8 +28,8 @@ from shabaka.lattice.merging import described
 from shabaka.lattice.normalization import Normalization
 from shabaka.model import Scheme
 from shabaka.morphology import tags
-from shabaka.neural.examples import Tag
 from shabaka.neural.heads import Heads
+from shabaka.neural.lessons import Tag
 from shabaka.stages.stage import ParsingBatch
 from shabaka.treebank.batch import Pairs, Tokens
 from shabaka.treebank.errors import InputError

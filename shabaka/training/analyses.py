@@ -45,13 +45,15 @@ class Analyzed(NamedTuple):
     """The treebanks have no clitics left on words that their annotators did not analyze.
 
     `right` has the analysis that agrees best with each of their tokens, and `predicted` that of
-    a segmenter that never saw it.
+    a segmenter that never saw it: that of its fold, in `by_fold`.
     """
 
     segmenter: Segmenter
     treebanks: list[Treebank]
     right: Lattices
     predicted: Lattices
+    by_fold: list[Segmenter]
+    gold: list[GoldSentence]
 
 
 @collector_paused()
@@ -64,9 +66,11 @@ def train(run: Run[ModelOptions], treebanks: Sequence[Treebank], text: Sequence[
 
     assert isinstance(segmenter.tags, morphology.Lexicon)
     examples, right, repaired = Examples(segmenter.tags, segmenter.usage, settings), [], []
+    answered: list[GoldSentence] = []
     for treebank in treebanks:
         sentences = [each for each in treebank.sentences if each.words]
         gold = [gold_sentence(each, with_catib(each, treebank.kind)) for each in sentences]
+        answered += gold
         right.append(Lattices.concatenate(list(_right_analyses(segmenter, examples, gold))))
         own = [_with_clitics_split(each, right[-1], i) for i, each in enumerate(sentences)]
         repaired.append(replace(treebank, sentences=own))
@@ -76,7 +80,9 @@ def train(run: Run[ModelOptions], treebanks: Sequence[Treebank], text: Sequence[
         model.tagger.tag(tokens.select(fold)) for model, fold in zip(by_fold, folds, strict=True)
     ]
     predicted = Lattices.concatenate(tagged).select(np.argsort([*chain(*folds)]).tolist())
-    analyzed = Analyzed(segmenter, repaired, Lattices.concatenate(right), predicted)
+    analyzed = Analyzed(
+        segmenter, repaired, Lattices.concatenate(right), predicted, by_fold, answered
+    )
     _show_cases(analyzed, settings.vocalized_period)
     return analyzed
 

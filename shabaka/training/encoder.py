@@ -1,22 +1,24 @@
 """Training the encoder beside a grammar. Only this needs torch."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from importlib.util import find_spec
 
 import numpy as np
 import regex
 
 from shabaka.grammar.corpus import Corpus
-from shabaka.lattice.full_analyses import ENDINGS
 from shabaka.lattice.pruning import prune
 from shabaka.lattice.segmenter import Segmenter
 from shabaka.lattice.settings import LatticeOptions
 from shabaka.lattice.vectors import learn_vectors, number_words
 from shabaka.model import ENCODER
-from shabaka.neural.examples import Attachments, Example, Tag, Vectors
+from shabaka.neural.lessons import Course, Vectors
 from shabaka.neural.settings import EncoderSettings, VectorSettings
 from shabaka.storage.checkpoint import digest
 from shabaka.storage.section import Section, pack_strings
+from shabaka.training.analyses import Analyzed
+from shabaka.training.lessons import Reader
 from shabaka.training.options import ModelOptions
 from shabaka.training.run import Run
 from shabaka.training.sentences import TrainingSentences
@@ -29,6 +31,10 @@ from shabaka.treebank.sentence import Token, Word
 _INSTALL = "install Shabaka with its extra `train`"
 _WORD = regex.compile(r"[\p{L}\p{M}]+|\d+|\S")
 _BATCH_WORDS = 1000
+# The kernels' least width of a table.
+_LEAST_SIZE = 16
+# There are few sentence boundaries to learn from.
+_END_PASSES = 2
 
 
 def is_wanted(treebanks: Sequence[Treebank], options: ModelOptions) -> bool:
@@ -47,50 +53,56 @@ def is_wanted(treebanks: Sequence[Treebank], options: ModelOptions) -> bool:
 
 
 def train(
-    run: Run[ModelOptions], sentences: TrainingSentences, segmenter: Segmenter, text: list[str]
+    run: Run[ModelOptions],
+    sentences: TrainingSentences,
+    segmenter: Segmenter,
+    analyzed: Analyzed | None,
+    text: list[str],
 ) -> Section:
-    """Its vectors come from the unlabelled `text` and the treebanks' own."""
     from shabaka.neural.training import Trainer  # It imports torch.
 
+    options, settings = run.options, EncoderSettings(seed=run.options.seed)
+    if options.transformer:
+        settings = settings.with_transformer(options.transformer)
+    settings = replace(settings, epochs=options.epochs or settings.epochs)
+    corpus = Corpus.from_trees(sentences.trees, sentences.preparation)
+    symbols, course = corpus.backbone.names, Course()
+    words = (each.words for treebank in sentences.treebanks for each in treebank.sentences)
+    data = *map(digest, (words, sentences.lattices.predictions, text)), symbols
+
+    def make_lessons() -> Section:
+        reader = Reader(Course(), segmenter, settings.least_posterior)
+        reader.course.lessons += reader.treebanks(sentences, corpus, analyzed)
+        if analyzed:
+            reader.course.lessons += reader.raw_text(analyzed, text)
+        if options.transformer:
+            reader.course.lessons += [*reader.ends(sentences.treebanks[0].sentences)] * _END_PASSES
+        return reader.course.to_section()
+
+    kind = settings.least_posterior, bool(options.transformer)
+    course.add(run.checkpoint("lessons", *data, kind).load_or_make(make_lessons))
+    vectors = _vectors(run, sentences, segmenter, text)
+    trainer = Trainer(course, len(sentences.trees), vectors, symbols, settings)
+
+    def report(epoch: int, losses: dict[str, float]) -> None:
+        parts = ", ".join(f"{name} {loss:.3f}" for name, loss in losses.items())
+        run.report(f"encoder, epoch {epoch} of {settings.epochs}: loss on {parts}")
+
+    return trainer.train(run.checkpoint(ENCODER, *data, settings), run.threads, report)
+
+
+def _vectors(
+    run: Run[ModelOptions], sentences: TrainingSentences, segmenter: Segmenter, text: list[str]
+) -> Vectors:
+    """From the unlabelled `text` and the treebanks' own. A transformer has its own."""
+    if run.options.transformer:
+        return Vectors([], np.zeros((0, _LEAST_SIZE), np.float32))
     own = (s.words for each in sentences.treebanks for s in each.sentences)
     lines, sizes = text + [" ".join(word.form for word in words) for words in own], VectorSettings()
     saved = run.checkpoint("vectors", digest(lines), sizes).load_or_make(
         lambda: token_vectors(lines, segmenter, sizes)
     )
-    vectors = Vectors(saved.strings("keys"), saved.array("values", np.float32, (None, None)))
-    corpus = Corpus.from_trees(sentences.trees, sentences.preparation)
-    examples, symbols = _examples(sentences, corpus), corpus.backbone.names
-    epochs = run.options.epochs
-    settings = EncoderSettings(epochs=epochs, seed=run.options.seed)
-    return Trainer(examples, vectors, symbols, settings).train(
-        run.checkpoint(ENCODER, digest(examples), digest(vectors.keys), symbols, settings),
-        run.threads,
-        lambda epoch, loss: run.report(f"encoder, epoch {epoch} of {epochs}: loss {loss:.3f}"),
-    )
-
-
-def _examples(sentences: TrainingSentences, corpus: Corpus) -> list[Example]:
-    kinds = [each.kind for each in sentences.treebanks for s in each.sentences if s.words]
-    examples = [
-        Example(sentences.lattices.lattice(i).arcs, spans=spans)
-        for i, spans in enumerate(corpus.spans())
-    ]
-    for scheme, gold in sentences.gold.items():
-        for example, sentence, kind in zip(examples, gold, kinds, strict=False):
-            tokens = sentence.tokens
-            heads, relations = [t.head or 0 for t in tokens], [t.relation or "" for t in tokens]
-            is_converted = scheme == "catib" and kind == "ud"
-            example.attachments[scheme] = Attachments(heads, relations, is_converted)
-            if scheme == "ud" and all(token.upos for token in tokens):
-                example.tags = [_tag(token, bool(sentences.right)) for token in tokens]
-    return examples
-
-
-def _tag(token: Token, has_analysis: bool) -> Tag:
-    """Of a lexicon's analysis, the encoder learns only the word class and the endings."""
-    kept = (*ENDINGS, "Aspect", "Voice")
-    feats = (pair for pair in token.feats.items() if pair[0] in kept or not has_analysis)
-    return token.upos or "", tuple(sorted(feats))
+    return Vectors(saved.strings("keys"), saved.array("values", np.float32, (None, None)))
 
 
 def token_vectors(lines: Iterable[str], segmenter: Segmenter, settings: VectorSettings) -> Section:

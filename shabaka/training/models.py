@@ -33,11 +33,12 @@ def train(options: ModelOptions) -> Model:
         sentences = TrainingSentences(treebanks, preparation)
         dev_sentences = TrainingSentences([dev], preparation) if dev else None
 
-        text, lemmatizer = segmenter.read_unlabelled(options), None
+        text, lemmatizer, analyzed = segmenter.read_unlabelled(options), None, None
         if options.lexicon and not options.analyses:
-            trained, repaired, right, predicted = analyses.train(run, treebanks, text)
-            sentences = TrainingSentences(repaired, preparation, right)
-            sentences.take_tags(predicted)
+            analyzed = analyses.train(run, treebanks, text)
+            trained = analyzed.segmenter
+            sentences = TrainingSentences(analyzed.treebanks, preparation, analyzed.right)
+            sentences.take_tags(analyzed.predicted)
         else:
             given = segmenter.read_analyses(first.sentences, normalization, options)
             trained, held_out_tags = segmenter.train(run, first.sentences, given, text)
@@ -48,8 +49,12 @@ def train(options: ModelOptions) -> Model:
             dev_sentences.tag(trained)
 
         product, history = grammar.train(run, sentences, dev_sentences)
-        packed = {ENCODER: encoder.train(run, sentences, trained, text)} if has_encoder else {}
-        packed |= parsers.train_guided(run, sentences, lemmatizer)
+        packed = (
+            {ENCODER: encoder.train(run, sentences, trained, analyzed, text)} if has_encoder else {}
+        )
+        # Beside a transformer they would be of no use, and take a sixth of the file.
+        if not options.transformer:
+            packed |= parsers.train_guided(run, sentences, lemmatizer)
         if lemmatizer:
             packed[LEMMATIZER] = lemmatizer.to_section()
 

@@ -139,7 +139,14 @@ class ModelOptions(GrammarOptions):
         "Train the neural encoder, which needs torch. By default one is trained from "
         f"{EncoderSettings.least_tokens:,} tokens or more.",
     )
-    epochs: int = option(EncoderSettings.epochs, "The encoder's.", (1, None))
+    epochs: int | None = option(
+        None, f"The encoder's: {EncoderSettings.epochs}, and fewer with the next two.", (1, None)
+    )
+    transformer: str | None = option(
+        None,
+        "Build the encoder on this pretrained one, named as on a model hub or by its folder.",
+        metavar="NAME",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -25,7 +25,7 @@ Options = TypeVar("Options", bound=TrainingOptions, covariant=True)
 
 _PARSERS = [parser_name(scheme, each) for scheme in get_args(Scheme) for each in ALGORITHMS]
 # The grammar's checkpoint is named after the output alone, and these lie beside it.
-_OTHER_STAGES = "segmenter", "guides", "vectors", ENCODER, *_PARSERS
+_OTHER_STAGES = "segmenter", "guides", "vectors", "lessons", ENCODER, *_PARSERS
 
 
 class Run(Generic[Options]):

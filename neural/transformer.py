@@ -1,0 +1,145 @@
+"""A pretrained transformer with adapters, which gives each word a vector. This needs torch."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from functools import lru_cache
+from itertools import chain
+
+import numpy as np
+import peft
+import torch
+import transformers
+from peft.helpers import disable_input_dtype_casting
+from torch import Tensor, nn
+
+from shabaka.neural.layers import Floats
+from shabaka.neural.network import DEVICE, HALF, half_precision, read_parameters
+from shabaka.neural.settings import EncoderSettings
+from shabaka.storage.section import Section
+from shabaka.treebank.errors import InputError
+
+_CACHED_WORDS = 100_000
+# A longer word, such as a link, keeps both its ends.
+_MOST_SUBWORDS = 12
+_MOST_WINDOW = 512
+_MASKED_SHARE = 0.06
+# Windows are read together until this share of their rows would be padding, or there are so many.
+_MOST_PADDING, _MOST_ROWS = 0.12, 2048
+
+
+class Transformer(nn.Module):
+    """Its lower layers, with LoRA (Hu et al. 2022) on all their linear ones."""
+
+    def __init__(self, settings: EncoderSettings, source: str | None = None) -> None:
+        """`source` is a name or a folder for the base weights, in place of the settings' own."""
+        super().__init__()
+        name = source or settings.transformer
+        transformers.logging.set_verbosity_error()  # It would list the layers that are left out.
+        transformers.logging.disable_progress_bar()
+        try:
+            self._tokenizer = tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+            config = transformers.AutoConfig.from_pretrained(name)
+            config.num_hidden_layers = min(config.num_hidden_layers, settings.transformer_layers)
+            base = transformers.AutoModel.from_pretrained(
+                name, config=config, dtype=HALF, attn_implementation="eager"
+            )
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"the transformer {name} cannot be loaded ({str(error).splitlines()[0]}); let it be "
+                "downloaded once, or name a folder that has it with --transformer"
+            ) from None
+        base.pooler = None
+        # Masking subwords guards against overfitting too, and costs no time.
+        for layer in base.modules():
+            if isinstance(layer, nn.Dropout):
+                layer.p = 0
+        adapters = peft.LoraConfig(
+            r=settings.rank, lora_alpha=settings.rank, target_modules="all-linear"
+        )
+        self._adapted = [
+            peft.get_peft_model(base, adapters)
+        ]  # in a list, or torch would own it too
+        self.base = base
+        self.output = nn.Sequential(
+            nn.Dropout(settings.dropout / 2),
+            nn.Linear(2 * config.hidden_size, settings.context_size),
+            nn.LayerNorm(settings.context_size, elementwise_affine=False),
+        )
+        self._window = min(tokenizer.model_max_length, config.max_position_embeddings, _MOST_WINDOW)
+        self._first, self._last = tokenizer("")["input_ids"]
+        self.subwords = lru_cache(_CACHED_WORDS)(self._find_subwords)
+
+    def forward(self, sentences: Sequence[Sequence[str]]) -> Tensor:
+        """A row for each word, from the mean of its subwords and the last, where a pronoun is."""
+        windows = [window for words in sentences for window in self._windows(words)]
+        lengths = [2 + sum(map(len, window)) for window in windows]
+        found: dict[int, Tensor] = {}
+        for group in _groups(lengths):
+            ids = np.full((len(group), lengths[group[0]]), self._tokenizer.pad_token_id)
+            for row, i in zip(ids, group, strict=True):
+                row[: lengths[i]] = self._first, *chain(*windows[i]), self._last
+            if self.training and (hidden := self._tokenizer.mask_token_id) is not None:
+                is_word = (ids != self._first) & (ids != self._last)
+                ids[is_word & (torch.rand(ids.shape).numpy() < _MASKED_SHARE)] = hidden
+            mask = np.arange(ids.shape[1]) < np.array([lengths[i] for i in group])[:, None]
+            tensors = (torch.as_tensor(each, device=DEVICE) for each in (ids, mask))
+            with disable_input_dtype_casting(self.base) if self.training else nullcontext():
+                states = self.base(*tensors).last_hidden_state.unbind()
+            found |= {i: own[1 : lengths[i] - 1] for i, own in zip(group, states, strict=True)}
+        subwords = torch.cat([found[i] for i in range(len(windows))]).float()
+        sizes = torch.tensor(list(map(len, chain(*windows))), device=DEVICE)
+        means = torch.segment_reduce(subwords, "mean", lengths=sizes)
+        vectors: Tensor = self.output(torch.cat([means, subwords[sizes.cumsum(0) - 1]], 1))
+        return vectors.float()
+
+    def _windows(self, words: Sequence[str]) -> Iterator[list[list[int]]]:
+        """A sentence that is too long is read in equal parts."""
+        subwords, room = list(map(self.subwords, words)), self._window - 2 - _MOST_SUBWORDS
+        ends = np.cumsum(list(map(len, subwords)))
+        if words:
+            count = -(-ends[-1] // room)
+            cuts = ends.searchsorted(np.arange(count + 1) * ends[-1] // count, "right")
+            yield from (subwords[a:b] for a, b in zip(cuts, cuts[1:], strict=False))
+
+    def _find_subwords(self, word: str) -> list[int]:
+        ids = self._tokenizer(f" {word}", add_special_tokens=False, split_special_tokens=True)[
+            "input_ids"
+        ]
+        del ids[_MOST_SUBWORDS // 2 : -_MOST_SUBWORDS // 2]
+        return ids or [self._tokenizer.unk_token_id]
+
+    @classmethod
+    def from_section(
+        cls, section: Section, settings: EncoderSettings, source: str | None
+    ) -> Transformer:
+        """For reading only: the adapters are added into the base weights."""
+        transformer = cls(settings, source)
+        if not read_parameters(transformer, section):
+            raise InputError(
+                f"{source or settings.transformer} is not the transformer that this model was "
+                f"trained on; give --transformer a copy of {settings.transformer}"
+            )
+        transformer._adapted.pop().merge_and_unload()
+        return transformer.to(DEVICE).eval()
+
+    def read(self, sentences: Sequence[Sequence[str]]) -> Floats:
+        with torch.inference_mode(), half_precision():
+            return self(sentences).cpu().numpy()  # type: ignore[no-any-return]
+
+
+def _groups(lengths: Sequence[int]) -> Iterator[list[int]]:
+    """Of about one length, the longest first."""
+    group: list[int] = []
+    used = 0
+    for i in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
+        rows = (len(group) + 1) * lengths[group[0]] if group else 0
+        if rows > _MOST_ROWS or rows - used - lengths[i] > _MOST_PADDING * max(
+            rows, _MOST_ROWS / 4
+        ):
+            yield group
+            group, used = [], 0
+        group.append(i)
+        used += lengths[i]
+    yield group
