@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from shabaka.evaluation.counts import Integers, integers, offsets, owners
+from shabaka.evaluation.settings import SETTINGS
 from shabaka.treebank import conll
+from shabaka.treebank.arabic import is_arabic, strip_diacritics
 from shabaka.treebank.conllu import sentence_from_conllu
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.sentence import Sentence, Token
@@ -83,6 +86,13 @@ class Document:
     @property
     def has_heads(self) -> bool:
         return bool((self.heads != NO_HEAD).any())
+
+    @property
+    def vocalizes_lemmas(self) -> bool | None:
+        """None if it has no Arabic lemmas."""
+        counts = {lemma: n for lemma, n in Counter(self.lemmas).items() if is_arabic(lemma)}
+        marked = sum(n for lemma, n in counts.items() if strip_diacritics(lemma) != lemma)
+        return marked >= SETTINGS.least_vocalized_share * sum(counts.values()) if counts else None
 
     @classmethod
     def of_sentences(cls, sentences: Sequence[Sentence]) -> Document:

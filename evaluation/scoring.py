@@ -33,7 +33,7 @@ class ScoringOptions:
     """Without `exact_forms`, diacritics do not tell the tokens of a split word apart.
 
     `official` gives all of `udeval`'s metrics, even of empty columns. `max_length` leaves out
-    the gold sentences with more tokens.
+    the gold sentences with more tokens. `bare_lemmas` compares lemmas without their vowels.
     """
 
     exact_forms: bool = True
@@ -42,6 +42,7 @@ class ScoringOptions:
     tedeval: bool = False
     official: bool = False
     max_length: int | None = None
+    bare_lemmas: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -118,7 +119,9 @@ def score_documents(
     gold, system = (_with_equal_words(side, parameters.equal_words) for side in (gold, system))
     alignment = align(gold, system.with_text_of(gold), options.tolerance, options.exact_forms)
     verdicts = Verdicts(alignment, parameters)
-    items = segmentation_items(alignment) | annotation_items(alignment, options.official)
+    items = segmentation_items(alignment) | annotation_items(
+        alignment, options.official, options.bare_lemmas
+    )
     brackets = None
     if gold.has_trees and system.has_trees:
         brackets = Bracketing(alignment, parameters, verdicts.kept)

@@ -22,6 +22,8 @@ class EvaluationSettings(NamedTuple):
     # PADT dev does so three times in 18,021 tokens, over one to three words.
     tokens_per_departure: int = 500
     most_departing_words: int = 5
+    # Lemmas have no vowels if fewer than this share show one: plain text has the odd tanween.
+    least_vocalized_share: float = 0.1
     # Words shown on each side of a difference.
     context_words: int = 4
 

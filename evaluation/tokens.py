@@ -11,6 +11,7 @@ from shabaka.evaluation.counts import Flags, Integers, Items, integers
 from shabaka.evaluation.document import BLANK, ROOT, Document, is_filled
 from shabaka.evaluation.texts import Side
 from shabaka.treebank.errors import InputError
+from shabaka.treebank.forms import clean
 
 _SEGMENTATION = ("Tokens", "Sentences", "Words")
 _MORPHOLOGY = ("UPOS", "XPOS", "UFeats", "AllTags", "Lemmas")
@@ -55,7 +56,7 @@ def segmentation_items(alignment: Alignment) -> dict[str, Items]:
     }
 
 
-def annotation_items(alignment: Alignment, official: bool) -> dict[str, Items]:
+def annotation_items(alignment: Alignment, official: bool, bare_lemmas: bool) -> dict[str, Items]:
     """The metrics for which both sides have data, and with `official` all of `udeval`'s."""
     gold, system = alignment.gold, alignment.system
     relations = [list(map(cache(main_relation), side.relations)) for side in (gold, system)]
@@ -75,7 +76,9 @@ def annotation_items(alignment: Alignment, official: bool) -> dict[str, Items]:
     features = same_features(_UNIVERSAL_FEATURES)
     label = alignment.agree(relations[0], relations[1])
     has_no_lemma = _among(gold.lemmas, {BLANK})[alignment.gold_tokens]
-    lemma = alignment.agree(gold.lemmas, system.lemmas) | has_no_lemma
+    lemma = (
+        alignment.agree(gold.lemmas, system.lemmas, clean if bare_lemmas else None) | has_no_lemma
+    )
     given_heads = alignment.to_gold[system.heads[alignment.system_tokens]]
     head = gold.heads[alignment.gold_tokens] == given_heads
     function_words = _same_function_words(alignment, relations, head & label & upos & features)

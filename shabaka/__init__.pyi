@@ -6,7 +6,7 @@ from .grammar.decoding import Request as Request
 from .lattice.analysis import Analysis as Analysis, Analyzer as Analyzer, Reading as Reading
 from .model import Model as Model
 from .pipeline import Parser as Parser, load as load
-from .result import ParsedSentence as ParsedSentence, ParsedText as ParsedText
+from .result import ParsedSentence as ParsedSentence, ParsedText as ParsedText, read as read
 from .storage.section import ModelError as ModelError
 from .training.models import (
     train as train,
@@ -15,4 +15,5 @@ from .training.models import (
 )
 from .treebank.errors import InputError as InputError
 from .treebank.sentence import Token as Token
+from .treebank.spans import Span as Span
 from .treebank.tree import Tree as Tree

@@ -28,7 +28,7 @@ from shabaka.treebank.files import FilePath
 from shabaka.treebank.options import method_takes, takes, values
 from shabaka.treebank.scripts import Script
 from shabaka.treebank.sentence import Sentence
-from shabaka.treebank.words import sentence_from_marked
+from shabaka.treebank.words import sentence_from_marked, sentence_from_written
 
 
 @dataclass(frozen=True)
@@ -233,8 +233,12 @@ class Parser(PickledAsRecipe):
                 sentence.id = str(line if mode == "line" else count)
                 yield sentence
 
-    def parse_words(self, sentence: Sentence, analyses: Given | None = None) -> ParsedSentence:
-        """Segment and parse a sentence's words, with each one's own ranked analyses if given."""
+    def parse_words(
+        self, sentence: Sentence | Iterable[str], analyses: Given | None = None
+    ) -> ParsedSentence:
+        """Segment and parse words that have their clitics, with their ranked analyses if given."""
+        if not isinstance(sentence, Sentence):
+            sentence = sentence_from_written(sentence)
         batch = ParsingBatch.of_words([sentence])
         batch.given_analyses = [analyses]
         return self._one(self.from_words, batch)

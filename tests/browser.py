@@ -19,18 +19,20 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--virtual-time-budget=60000",
     "--window-size=1000,800",
 ]
 
 
 def rendered(page, script, dark=False):
-    """What the JavaScript function body `script` returns, once the page is laid out."""
+    """What the JavaScript function body `script` returns, once the page is laid out. It may await."""
     chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
     if not chromium:
         pytest.skip("needs Chromium on the path")
     probe = (
-        "<script>addEventListener('load', () => {"
-        f"document.documentElement.dataset.result = JSON.stringify((() => {{{script}}})())"
+        "<script>addEventListener('load', async () => {"
+        f"const result = await (async () => {{{script}}})();"
+        "document.documentElement.dataset.result = JSON.stringify(result)"
         "})</script>"
     )
     flags = [*FLAGS, f"--blink-settings=preferredColorScheme={0 if dark else 1}"]

@@ -185,8 +185,8 @@ def run_examples(fixtures, page):
 
 
 def test_the_manuals_examples_run(run, fixtures, tmp_path, monkeypatch, capsys):
-    for extra in ("nltk", "spacy"):
-        pytest.importorskip(extra, reason=f"needs the extra {extra}")
+    for library in ("nltk", "pandas", "spacy", "udapi"):
+        pytest.importorskip(library, reason="needs the extra test-all")
     monkeypatch.chdir(tmp_path)
     for name in ("train.ptb", "gold.ptb"):
         shutil.copy(fixtures / "tiny.ptb", name)
@@ -198,3 +198,13 @@ def test_the_manuals_examples_run(run, fixtures, tmp_path, monkeypatch, capsys):
     assert scope["comparison"]["lattice"]["LAS"].f1 > 50
     assert (tmp_path / "pipeline" / "shabaka" / "model.shabaka").is_file()
     assert (tmp_path / "lattice.svg").read_text("utf-8").startswith("<svg")
+    assert [each.to_conllu() for each in scope["again"]] == [
+        each.to_conllu() for each in scope["parser"](scope["text"])
+    ]
+    assert scope["frequencies"].sum() == 7 and scope["frequencies"].iloc[0] == 2
+    assert ("الوزير", "زار", "المدرسة") in scope["triples"]
+    assert scope["subjects"] == scope["matched"] and "الوزير" in scope["subjects"]
+    assert [row[-1] for row in scope["rows"] if row[-2] == 0] == ["root"]
+    assert "\t+نا\t" in scope["conllx"]
+    assert scope["segmented"].startswith("وصل ال+قطار ")
+    assert len(scope["lemmas"]) == len(scope["segmented"].split())

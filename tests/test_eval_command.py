@@ -236,3 +236,20 @@ def test_evaluate_takes_the_commands_options(run, tmp_path):
     )
     assert found.to_json() == printed
     assert found["Brackets"].recall == 100
+
+
+@pytest.mark.parametrize(
+    ("gold", "system", "f1", "is_bare"),
+    [
+        ("كَتَب ٱِبن", "كتب ابن", 100, True),
+        ("كتب ابن", "كَتَب وَلَد", 50, True),
+        ("كَتَب اِبن", "كُتُب اِبن", 50, False),
+    ],
+)
+def test_lemmas_lose_their_vowels_if_one_side_has_none(run, tmp_path, gold, system, f1, is_bare):
+    for name, lemmas in ("gold", gold), ("system", system):
+        rows = "1\tكتب\t{}\tVERB\t_\t_\t0\troot\t_\t_\n2\tالابن\t{}\tNOUN\t_\t_\t1\tnsubj\t_\t_\n\n"
+        (tmp_path / name).write_text(rows.format(*lemmas.split()), "utf-8")
+    found = json.loads(run("eval", tmp_path / "gold", tmp_path / "system", "--json").stdout)
+    assert found["Lemmas"]["f1"] == found["BLEX"]["f1"] == f1
+    assert any("no vowels" in note for note in found["notes"]) == is_bare

@@ -173,3 +173,22 @@ def test_a_missing_library_is_named_with_the_remedy(parser, monkeypatch, library
     monkeypatch.setitem(sys.modules, library, None)
     with pytest.raises(ImportError, match=f"pip install {library}"):
         getattr(parser(TEXT)[0], f"to_{library}")()
+
+
+def test_noun_chunks_come_back_from_other_processes(nlp, parser):
+    texts = [TEXT, "وزار الوزير  مدرستنا."]
+    for text, doc in zip(texts, nlp.pipe(texts, n_process=2), strict=True):
+        phrases = [(span.start, span.end) for each in parser(text) for span in each.noun_phrases]
+        assert [(span.start_char, span.end_char) for span in doc.noun_chunks] == phrases != []
+
+
+def test_trees_that_are_read_lose_their_traces(tmp_path):
+    tree = "(S (VP (PV نام) (NP-SBJ (-NONE- *)) (NP-TMP (NOUN ليلا))))\n"
+    (tmp_path / "a.ptb").write_text(tree * 2, "utf-8")
+    doc = shabaka.read(tmp_path / "a.ptb").to_spacy()
+    spans = [(span.label_, span.start, span.end) for span in doc.spans["constituents"]]
+    assert doc.text == "نام ليلا نام ليلا" and spans[3:] == [
+        ("S", 2, 4),
+        ("VP", 2, 4),
+        ("NP-TMP", 3, 4),
+    ]

@@ -109,14 +109,14 @@ def test_conll_reads_back(output, records, tmp_path, target):
 def test_a_page_holds_them_as_text(run):
     class Page(HTMLParser):
         def handle_starttag(self, tag, attributes):
-            tags.add(tag)
+            tags.append(tag)
 
         def handle_data(self, data):
             texts.append(data)
 
-    tags, texts, line = set(), [], "<script> &amp; </svg> www.a.org/&lt;x \"'"
+    tags, texts, line = [], [], "<script> &amp; </svg> www.a.org/&lt;x \"'"
     Page().feed(run("parse", "--from", "text", "--to", "html", stdin=line).stdout)
-    assert "script" not in tags
+    assert tags.count("script") == 1  # The page's own.
     assert any(line in text for text in texts)
 
 

@@ -9,7 +9,7 @@ from browser import rendered
 
 import shabaka
 from shabaka.lattice.lattice import Arc, Lattice
-from shabaka.pictures import draw_dependencies, draw_lattice, draw_tree
+from shabaka.pictures import PAGE_END, draw_dependencies, draw_lattice, draw_tree, page_start
 from shabaka.pictures.canvas import ACCENT, WRONG, probability
 from shabaka.treebank.sentence import Sentence, Token, Word
 from shabaka.treebank.tree import Tree
@@ -161,12 +161,6 @@ def test_ipython_shows_texts_sentences_and_pictures(parser):
         text[0].draw("graph")
 
 
-def test_a_grammar_of_english_gives_a_page_from_left_to_right(run, latin_model):
-    arguments = ["--model", latin_model, "--from", "tokens", "--to", "html"]
-    page = run("parse", *arguments, stdin="the dog falls .\n").stdout
-    assert page.count("<svg") == 2 and 'dir="ltr"' in page and "rtl" not in page
-
-
 LAYOUT = """
 const box = element => element.getBoundingClientRect();
 const pictures = [...document.querySelectorAll('.picture')].map(picture => {
@@ -196,11 +190,10 @@ return {
 
 
 @pytest.mark.parametrize("dark", [False, True])
-def test_the_page_in_chromium(run, arabic_model, tmp_path, dark):
-    source, page = tmp_path / "<b>.txt", tmp_path / "page.html"
-    source.write_text("\n\n".join(LINES), "utf-8")
-    arguments = ["--model", arabic_model, "--from", "lines", "--threshold", 0, "--threads", 1]
-    run("parse", source, *arguments, "--to", "html", "-o", page)
+def test_a_notebooks_pictures_in_chromium(arabic_model, tmp_path, dark):
+    parsed = shabaka.load(arabic_model, threshold=0, split="line")("\n".join(LINES))
+    page = tmp_path / "page.html"
+    page.write_text(page_start("<b>.txt") + parsed._repr_html_() + PAGE_END, "utf-8")
     seen = rendered(page, LAYOUT, dark)
     assert seen["texts"] == [line.strip() for line in LINES]
     assert seen["title"].endswith("<b>.txt")

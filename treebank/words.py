@@ -81,6 +81,20 @@ def sentence_from_marked(forms: Iterable[str]) -> Sentence:
     return sentence_from_words(group_by_role(tokens))
 
 
+def sentence_from_written(forms: Iterable[str]) -> Sentence:
+    """A sentence from words that have their clitics, each as one token."""
+    if isinstance(forms, str):
+        raise TypeError("give a list of words, not one string")
+    words = []
+    for number, form in enumerate(forms, 1):
+        parts = split_tokens(form)
+        if len(parts) != 1:
+            problem = "has a space in it; split it" if parts else "is blank; leave it out"
+            raise InputError(f"word {number} {problem}")
+        words.append(Word(parts[0], [Token(parts[0])]))
+    return sentence_from_words(words)
+
+
 def group_by_role(tokens: Sequence[Token]) -> list[Word]:
     """Join each clitic to its host."""
     joins = [a.role is Role.PROCLITIC or b.role is Role.ENCLITIC for a, b in pairwise(tokens)]

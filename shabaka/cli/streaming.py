@@ -21,7 +21,7 @@ from shabaka.corpus.reading import Reader
 from shabaka.corpus.records import Fields
 from shabaka.corpus.workers import run_locally
 from shabaka.options import Split
-from shabaka.pictures import PAGE_END, page_start
+from shabaka.pictures import PAGE_END, reader_start
 from shabaka.pipeline import Parser, load
 from shabaka.treebank.files import file_name
 from shabaka.treebank.options import option, same_as
@@ -67,7 +67,7 @@ class Stream:
         common.protect(self.output, [*self.files, self.model, camel_db], text_files)
         start, end = "", ""
         if job.target == "html":
-            start, end = page_start(", ".join(map(file_name, self.files))), PAGE_END
+            start, end = reader_start(", ".join(map(file_name, self.files))), PAGE_END
         # Results that scroll by on the terminal are progress enough.
         shows_bar = _is_terminal(sys.stderr) and not (
             self.output == "-" and _is_terminal(sys.stdout)

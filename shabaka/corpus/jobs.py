@@ -10,6 +10,7 @@ from typing import NamedTuple, cast
 from shabaka.corpus.items import Document, Input, Item
 from shabaka.lattice.formats import format_lattice
 from shabaka.lattice.lattice import Lattice
+from shabaka.pictures import reader_section
 from shabaka.pipeline import Parser
 from shabaka.result import ParsedSentence
 from shabaka.stages.stage import ParsingBatch
@@ -97,8 +98,9 @@ class Job:
         sentences = (ParsedSentence.view(batch, i) for i in numbers)
         if target == "json":
             return map(_json_line, sentences, documents)
-        form = format_conllx if target == "conllx" else ParsedSentence._repr_html_
-        return (form(sentence) if sentence.words else "" for sentence in sentences)
+        if target == "conllx":
+            return map(format_conllx, sentences)
+        return (reader_section(each, each.lattice, each.parse) for each in sentences)
 
 
 def _tokens(batch: ParsingBatch, sentence: int) -> str:

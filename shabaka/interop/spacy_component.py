@@ -12,6 +12,7 @@ from spacy.tokens import Doc, Span
 from spacy.util import filter_spans
 
 import shabaka
+from shabaka.interop.spacy_chunks import noun_chunks
 
 _MODEL_FILE = "model.shabaka"
 
@@ -83,4 +84,6 @@ def make_component(
     nlp: Language, name: str, model: str | None, options: dict[str, Any]
 ) -> Component:
     """`options` are the keywords of `shabaka.load`."""
+    # Now, since a Doc that another process parsed is made anew from this vocabulary.
+    nlp.vocab.get_noun_chunks = nlp.vocab.get_noun_chunks or noun_chunks
     return Component(model, options)

@@ -7,19 +7,24 @@ a restored form goes in `norm_`.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from shabaka.interop.spacy_chunks import noun_chunks
 from shabaka.interop.structures import optional
 from shabaka.treebank.conll import format_pairs
 from shabaka.treebank.sentence import Sentence, Token
+from shabaka.treebank.spans import names
+from shabaka.treebank.tags import EMPTY_TAG
 from shabaka.treebank.tree import TOP, Tree
+from shabaka.treebank.words import set_offsets, spell
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
     from spacy.vocab import Vocab
 
-CONSTITUENTS = "constituents"
+CONSTITUENTS, NAMES = "constituents", "names"
 
 
 @dataclass(slots=True)
@@ -34,6 +39,14 @@ class _Piece:
     starts_sentence: bool = False
 
 
+def laid_out(sentences: Sequence[Sentence]) -> tuple[list[Sentence], str]:
+    """Copies, and a text that is spelled from their words, into which their offsets point."""
+    copies = [Sentence(deepcopy(each.words), tree=each.tree) for each in sentences if each.words]
+    text = " ".join(spell(each.words) for each in copies)
+    set_offsets((word for each in copies for word in each.words), text)
+    return copies, text
+
+
 def to_spacy(sentences: Sequence[Sentence], text: str, vocab: Vocab | None = None) -> Doc:
     """The tokens' offsets point into `text`. The vocabulary is by default a blank Arabic one."""
     known_upos = optional("spacy").parts_of_speech.IDS
@@ -43,8 +56,10 @@ def to_spacy(sentences: Sequence[Sentence], text: str, vocab: Vocab | None = Non
 
     pieces: list[_Piece] = []
     phrases: list[tuple[int, int, str]] = []
+    named: list[tuple[int, int]] = []
     for sentence in sentences:
         numbers = _add_tokens(pieces, sentence.tokens, text)
+        named += [(numbers[own[0]], numbers[own[-1]] + 1) for own in names(sentence.tokens)]
         if sentence.tree:
             spans = _phrases(sentence.tree)
             phrases += [(numbers[a], numbers[b] + 1, label) for a, b, label in spans]
@@ -59,8 +74,10 @@ def to_spacy(sentences: Sequence[Sentence], text: str, vocab: Vocab | None = Non
     relations = ["ROOT" if token.head == 0 else token.relation or "dep" for token in tokens]
     starts = [piece.starts_sentence or not number for number, piece in enumerate(pieces)]
     ends = [*(piece.start for piece in pieces[1:]), len(text)]
+    vocab = create_vocab("ar", Arabic.Defaults) if vocab is None else vocab
+    vocab.get_noun_chunks = vocab.get_noun_chunks or noun_chunks
     doc = Doc(
-        create_vocab("ar", Arabic.Defaults) if vocab is None else vocab,
+        vocab,
         words=[text[piece.start : piece.end] for piece in pieces],
         spaces=[piece.end < end for piece, end in zip(pieces, ends, strict=False)],
         tags=[token.xpos or "" for token in tokens],
@@ -74,6 +91,7 @@ def to_spacy(sentences: Sequence[Sentence], text: str, vocab: Vocab | None = Non
     for token, piece in zip(doc, pieces, strict=True):
         token.norm_ = " ".join(piece.forms) or token.text
     doc.spans[CONSTITUENTS] = [Span(doc, start, end, label) for start, end, label in phrases]
+    doc.spans[NAMES] = [Span(doc, start, end, "NAME") for start, end in named]
     return doc
 
 
@@ -127,9 +145,11 @@ def _depth(token: Token, tokens: Sequence[Token]) -> int:
 
 
 def _phrases(tree: Tree) -> Iterator[tuple[int, int, str]]:
-    """Each phrase's first and last token and its label, in preorder."""
-    edges = {leaf: (index, index) for index, leaf in enumerate(tree.leaves())}
+    """Each phrase's first and last token and its label, in preorder. A trace is no token."""
+    leaves = (leaf for leaf in tree.leaves() if leaf.label != EMPTY_TAG)
+    edges = {leaf: (index, index) for index, leaf in enumerate(leaves)}
     for node in tree.postorder():
-        if node.children:
-            edges[node] = edges[node.children[0]][0], edges[node.children[-1]][1]
-    return ((*edges[n], n.label) for n in tree.preorder() if n.children and n.label != TOP)
+        if below := [edges[child] for child in node.children if child in edges]:
+            edges[node] = below[0][0], below[-1][1]
+    phrases = (node for node in tree.preorder() if node.children and node in edges)
+    return ((*edges[node], node.label) for node in phrases if node.label != TOP)

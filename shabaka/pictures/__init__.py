@@ -1,10 +1,11 @@
-"""Pictures of dependencies, trees and lattices as SVG, and the page that holds them."""
+"""Pictures of dependencies, trees and lattices as SVG, and the pages that hold them."""
 
 from shabaka.pictures.canvas import Picture, escape
 from shabaka.pictures.dependencies import draw_dependencies
 from shabaka.pictures.lattices import draw_lattice
 from shabaka.pictures.page import PAGE_END, page_start, sentence_html
-from shabaka.pictures.trees import draw_tree
+from shabaka.pictures.reader import reader_section, reader_start
+from shabaka.pictures.trees import draw_tree, phrase_posteriors
 
 __all__ = [
     "PAGE_END",
@@ -14,5 +15,8 @@ __all__ = [
     "draw_tree",
     "escape",
     "page_start",
+    "phrase_posteriors",
+    "reader_section",
+    "reader_start",
     "sentence_html",
 ]

@@ -33,8 +33,7 @@ def draw_dependencies(sentence: Sentence, *, wrong: Collection[int] = ()) -> Pic
     ]
     centres = _centres(tokens, widths)
     heads = {index: token.head - 1 for index, token in enumerate(tokens) if token.head}
-    spans = [(min(pair), max(pair)) for pair in heads.items()]
-    levels = dict(zip(heads, stack(spans), strict=True))
+    levels = arc_levels(tokens)
     floor = MARGIN + _LEVEL * (max(levels.values(), default=0) + 1) + 12
     height = floor + 32 + _TAG_ROW * max(map(len, tags), default=0) + MARGIN
     width = (centres[-1] + widths[-1] / 2 if tokens else 0) + MARGIN
@@ -52,6 +51,12 @@ def draw_dependencies(sentence: Sentence, *, wrong: Collection[int] = ()) -> Pic
         for row, tag in enumerate(tags[index]):
             canvas.label(x, floor + 44 + _TAG_ROW * row, tag, FAINT if row else INK)
     return canvas.picture()
+
+
+def arc_levels(tokens: Sequence[Token]) -> dict[int, int]:
+    """The height of the arc to each token, from 0, that depends on another."""
+    spans = {i: (min(i, t.head - 1), max(i, t.head - 1)) for i, t in enumerate(tokens) if t.head}
+    return dict(zip(spans, stack(list(spans.values())), strict=True))
 
 
 def _centres(tokens: Sequence[Token], widths: Sequence[float]) -> list[float]:

@@ -33,12 +33,10 @@ def draw_lattice(
 
     With `words`, each is written over its arcs.
     """
-    arcs = lattice.arcs
-    numbers = {_key(arc): number for number, arc in enumerate(arcs)}
-    chosen = [numbers[_key(arc)] for arc in path or lattice.best_path()]
+    arcs, chosen = lattice.arcs, chosen_arcs(lattice, path or lattice.best_path())
     forms = [marked_form(Token(arc.form, role=arc.role)) for arc in arcs]
     boxes = [max(form_width(form) + _PADDING, _BOX) for form in forms]
-    rows, node_rows = _rows(lattice, chosen, posteriors or [arc.weight for arc in arcs])
+    rows, node_rows = arc_rows(lattice, chosen, posteriors or [arc.weight for arc in arcs])
 
     slots = _slots(lattice, rows, node_rows)
     extents = _word_extents(arcs) if words else {}
@@ -69,6 +67,13 @@ def draw_lattice(
     return canvas.picture()
 
 
+def chosen_arcs(lattice: Lattice, path: Sequence[Arc]) -> list[int]:
+    """The places of a path's arcs in the lattice. Rivals may differ only in their tags."""
+    numbers = {_key(arc): number for number, arc in enumerate(lattice.arcs)}
+    itself = {id(arc): number for number, arc in enumerate(lattice.arcs)}
+    return [itself.get(id(arc), numbers[_key(arc)]) for arc in path]
+
+
 def _key(arc: Arc) -> tuple[int, int, str, str | None]:
     return arc.source, arc.target, arc.form, arc.tag
 
@@ -82,7 +87,7 @@ def _word_extents(arcs: Sequence[Arc]) -> dict[int, tuple[int, int]]:
     return extents
 
 
-def _rows(
+def arc_rows(
     lattice: Lattice, chosen: Sequence[int], merits: Sequence[float]
 ) -> tuple[list[int], dict[int, int]]:
     """The row of each arc, and of each node that is off the chosen path.

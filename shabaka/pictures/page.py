@@ -1,4 +1,4 @@
-"""One HTML page that needs no network and no script, written a sentence at a time."""
+"""The frame of an HTML page that needs no network, and a sentence as a notebook shows it."""
 
 from collections.abc import Iterable, Mapping
 
@@ -18,15 +18,16 @@ PAGE_END = "</body>\n</html>\n"
 
 _STYLE = f"""
 :root {{ color-scheme: light dark; --line: #80808055; --faint: {FAINT}; --accent: {ACCENT};
-  --wrong: {WRONG}; color: #1f2328; background: #fff }}
-@media (prefers-color-scheme: dark) {{ :root {{ color: #e6edf3; background: #0d1117 }} }}
+  --wrong: {WRONG}; --ink: #1f2328; --paper: #fff; --script: {FONTS};
+  color: var(--ink); background: var(--paper) }}
+@media (prefers-color-scheme: dark) {{ :root {{ --ink: #e6edf3; --paper: #0d1117 }} }}
 body {{ font: 15px/1.5 system-ui, sans-serif; margin: 1.5em 2em }}
 h1 {{ font-size: 1.4em }}
 h2 {{ font-size: 1.15em; margin-top: 2em }}
 table {{ border-collapse: collapse; font-variant-numeric: tabular-nums }}
 th, td {{ padding: .25em .7em; border-bottom: 1px solid var(--line) }}
 summary {{ cursor: pointer }}
-p.text {{ font: 20px/1.8 {FONTS}; margin: .2em 0; overflow-wrap: anywhere }}
+p.text {{ font: 20px/1.8 var(--script); margin: .2em 0; overflow-wrap: anywhere }}
 section.sentence {{ border-top: 1px solid var(--line); padding: .8em 0;
   content-visibility: auto; contain-intrinsic-size: auto 800px }}
 """
@@ -45,19 +46,27 @@ def page_start(title: str, style: str = "") -> str:
     )
 
 
+def direction(sentence: Sentence) -> str:
+    return "rtl" if runs_right_to_left(token.form for token in sentence.tokens) else "ltr"
+
+
+def caption(sentence: Sentence, fallbacks: Iterable[str]) -> str:
+    notes = [sentence.id, *(f"fallback: {each}" for each in fallbacks)]
+    return escape(" · ".join(filter(None, notes)))
+
+
 def sentence_html(
     sentence: Sentence, pictures: Mapping[str, Picture], fallbacks: Iterable[str]
 ) -> str:
-    """The text and its pictures, for a page or a notebook."""
-    direction = "rtl" if runs_right_to_left(t.form for t in sentence.tokens) else "ltr"
-    notes = [sentence.id, *(f"fallback: {each}" for each in fallbacks)]
+    """The text and its pictures, with no script."""
     figures = "".join(
         f"<details open><summary {_CAPTION}><bdi>{name}</bdi></summary>{picture.html}</details>\n"
         for name, picture in pictures.items()
     )
     return (
-        f'<section class="sentence {NOT_MATHEMATICS}" dir="{direction}" style="text-align:start">\n'
-        f"<div {_CAPTION}><bdi>{escape(' · '.join(filter(None, notes)))}</bdi></div>\n"
+        f'<section class="sentence {NOT_MATHEMATICS}" dir="{direction(sentence)}" '
+        'style="text-align:start">\n'
+        f"<div {_CAPTION}><bdi>{caption(sentence, fallbacks)}</bdi></div>\n"
         f'<p class="text" {_TEXT}>{escape(sentence.text or "")}</p>\n'
         f"{figures}</section>\n"
     )

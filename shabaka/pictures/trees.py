@@ -1,9 +1,10 @@
 """A constituency tree over a row of tokens."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from shabaka.lattice.lattice import Arc
 from shabaka.pictures.canvas import (
     ACCENT,
     INK,
@@ -22,7 +23,7 @@ _LEVEL, _GAP = 26, 14
 _SURE = 0.9
 
 
-class _Node(NamedTuple):
+class Node(NamedTuple):
     """Over the tokens from `start` to `end`, and `level` rows above their tags."""
 
     start: int
@@ -36,7 +37,7 @@ def draw_tree(
     tree: Tree, posteriors: Mapping[tuple[str, int, int], float] | None = None
 ) -> Picture:
     """`posteriors` are by label, first token and end token. Those under 0.9 are written out."""
-    nodes = _measure(tree, posteriors or {})
+    nodes = measure(tree, posteriors or {})
     forms = [leaf.form or "" for leaf in tree.leaves()]
     widths = [form_width(form) + _GAP for form in forms]
     # A label stands between the middles of its first and last tokens.
@@ -69,9 +70,21 @@ def draw_tree(
     return canvas.picture()
 
 
-def _measure(tree: Tree, posteriors: Mapping[tuple[str, int, int], float]) -> dict[Tree, _Node]:
+def phrase_posteriors(
+    path: Sequence[Arc], spans: Mapping[tuple[str, int, int], float]
+) -> dict[tuple[str, int, int], float]:
+    """Posteriors by the path's tokens, from those by the lattice's nodes."""
+    positions = {0: 0} | {arc.target: end for end, arc in enumerate(path, 1)}
+    return {
+        (label, positions[source], positions[target]): value
+        for (label, source, target), value in spans.items()
+        if source in positions and target in positions
+    }
+
+
+def measure(tree: Tree, posteriors: Mapping[tuple[str, int, int], float]) -> dict[Tree, Node]:
     """Children come before their parents."""
-    nodes: dict[Tree, _Node] = {}
+    nodes: dict[Tree, Node] = {}
     position = 0
     for each in tree.postorder():
         below = [nodes[child] for child in each.children]
@@ -82,5 +95,5 @@ def _measure(tree: Tree, posteriors: Mapping[tuple[str, int, int], float]) -> di
             note = f"posterior {probability(posterior)}"
             text += f" {probability(posterior)}" * (posterior < _SURE)
         level = max((node.level + 1 for node in below), default=0)
-        nodes[each] = _Node(start, position, level, text, note)
+        nodes[each] = Node(start, position, level, text, note)
     return nodes

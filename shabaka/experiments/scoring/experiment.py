@@ -63,6 +63,9 @@ def evaluate_systems(options: EvalOptions, other: Scorable | None = None) -> lis
             message = f"this is {last.kind}, but {first.name} is {first.kind}"
             raise InputError(f"{message}; compare systems in one scheme", Place(last.name))
         is_conllu = all(source.is_conllu for source in (wanted, *sources))
+        # For every system if for one, so that their scores can be compared.
+        habits = {s.as_written.vocalizes_lemmas for s in (wanted, *sources) if s.kind != "brackets"}
+        scoring = replace(scoring, bare_lemmas=habits >= {True, False})
         pairs = [_Pair(wanted, source, is_conllu, scoring, options) for source in sources]
         skips = options.skip_unparsed or options.unparsed == "skip"
         among = np.all([pair.parsed() for pair in pairs], axis=0) if skips else None
@@ -155,6 +158,8 @@ class _Pair:
             notes.append(f"places where the texts differ: {len(departures)}; first {departures[0]}")
         elif alignment.texts.is_respelled and self.as_written:
             notes.append("the texts differ in diacritics or letter variants, which were ignored")
+        if self.options.bare_lemmas and "Lemmas" in scores.metrics:
+            notes.append("one file's lemmas have no vowels, so lemmas were compared without them")
         if left_out := int((~scores.chosen).sum()):
             causes = ["unparsed"] * skips_unparsed + ["too long"] * bool(self.options.max_length)
             notes.append(f"sentences left out as {' or '.join(causes)}: {left_out}")
