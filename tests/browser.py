@@ -25,7 +25,7 @@ FLAGS = [
 
 
 def rendered(page, script, dark=False):
-    """What the JavaScript function body `script` returns, once the page is laid out. It may await."""
+    """What the body of an async JavaScript function returns, once the page is laid out."""
     chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
     if not chromium:
         pytest.skip("needs Chromium on the path")

@@ -201,10 +201,33 @@ def test_the_manuals_examples_run(run, fixtures, tmp_path, monkeypatch, capsys):
     assert [each.to_conllu() for each in scope["again"]] == [
         each.to_conllu() for each in scope["parser"](scope["text"])
     ]
-    assert scope["frequencies"].sum() == 7 and scope["frequencies"].iloc[0] == 2
-    assert ("الوزير", "زار", "المدرسة") in scope["triples"]
-    assert scope["subjects"] == scope["matched"] and "الوزير" in scope["subjects"]
     assert [row[-1] for row in scope["rows"] if row[-2] == 0] == ["root"]
-    assert "\t+نا\t" in scope["conllx"]
+    assert scope["conllx"].count("# treeTokens") == 1
     assert scope["segmented"].startswith("وصل ال+قطار ")
     assert len(scope["lemmas"]) == len(scope["segmented"].split())
+
+
+def test_the_recipes_find_what_a_treebank_holds(fixtures, tmp_path):
+    for library in ("pandas", "spacy", "udapi"):
+        pytest.importorskip(library, reason="needs the extra test-all")
+    rows = """1 زار زار VERB VRB _ 0 --- _ _
+2 الوزير وزير NOUN NOM _ 1 SBJ _ _
+3 المدرسة مدرسة NOUN NOM _ 1 OBJ _ _
+4 . . PUNCT PNX _ 1 MOD _ _
+
+1 نام نام VERB VRB _ 0 --- _ _
+2 الوزراء وزير NOUN NOM _ 1 SBJ _ _
+
+1 الباب باب NOUN NOM _ 2 SBJ _ _
+2 مفتوح مفتوح ADJ NOM _ 0 --- _ _
+"""
+    (tmp_path / "gold").write_text(rows.replace(" ", "\t"), "utf-8")
+    manual = (fixtures.parents[1] / "docs" / "api.md").read_text("utf-8")
+    recipes = manual.partition("## Recipes")[2].partition("In place of another tool")[0]
+    scope = {"parser": lambda _: shabaka.read(tmp_path / "gold")}
+    for recipe in re.findall(r"```python\n(.*?)```", recipes, re.DOTALL):
+        exec(recipe, scope)
+    assert scope["frequencies"].sum() == 7
+    assert scope["frequencies"].head(1).to_dict() == {("وزير", "NOUN"): 2}
+    assert scope["triples"] == [("الوزير", "زار", "المدرسة")]
+    assert scope["subjects"] == scope["matched"] == ["الوزير", "الوزراء"]

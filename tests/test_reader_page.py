@@ -25,7 +25,8 @@ LINES = [
 ]
 TOOLS = """
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
-const box = each => each.getBoundingClientRect(), middle = each => box(each).x + box(each).width / 2;
+const box = each => each.getBoundingClientRect();
+const middle = each => box(each).x + box(each).width / 2;
 const settled = async () => {
   // Unpacking a stream gives the page's own a turn, and spends none of the virtual time.
   while (byId('shown').ariaBusy !== 'false') await unpacked(first);
@@ -108,7 +109,8 @@ def test_sentences_are_filtered_ordered_and_paged(tmp_path):
     const seen = {opening};
     for (const turn of [0, 1]) { byId('next').click(); seen.last = await settled(); }
     seen.stops = byId('next').disabled;
-    for (const query of ['قلم', 'الاقلام،', 'وَصَلَ اقليم', 'قل']) seen[query] = await set('filter', query);
+    for (const query of ['قلم', 'الاقلام،', 'وَصَلَ اقليم', 'قل'])
+      seen[query] = await set('filter', query);
     seen.nothing = byId('count').value;
     await set('filter', 'قلم');
     seen.marked = all('main .found .form').map(each => each.textContent);

@@ -36,7 +36,8 @@ def sentence(request):
     rows = [line.split() for line in ROWS.strip().splitlines()]
     made = sentence_from_marked(row[0] for row in rows)
     for token, (form, upos, *arcs) in zip(made.tokens, rows, strict=True):
-        token.upos, token.feats = upos, {"PronType": "Rel"} if form == "التي" else {}
+        token.upos = upos
+        token.feats = {"PronType": "Rel" if form == "التي" else "Dem"} if upos == "DET" else {}
         token.head, token.relation = int(arcs[request.param]), arcs[request.param + 1]
     return shabaka.ParsedSentence.of(made)
 

@@ -10,9 +10,16 @@ from shabaka.treebank.spans import noun_phrases
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span
+    from spacy.vocab import Vocab
 
 
-def noun_chunks(doclike: Doc | Span) -> Iterator[tuple[int, int, int]]:
+def add_noun_chunks(vocab: Vocab) -> None:
+    """For the Docs that are made from now on, unless the vocabulary has rules of its own."""
+    if vocab.get_noun_chunks is None:
+        vocab.get_noun_chunks = _noun_chunks  # type: ignore[assignment]  # spaCy's stub is wrong.
+
+
+def _noun_chunks(doclike: Doc | Span) -> Iterator[tuple[int, int, int]]:
     """From the Doc's own annotation, so they are right after tokens are merged or corrected."""
     kept = [token for token in doclike if token.pos_ != "SPACE"]
     numbers = {token.i: number for number, token in enumerate(kept, 1)}

@@ -12,7 +12,7 @@ from spacy.tokens import Doc, Span
 from spacy.util import filter_spans
 
 import shabaka
-from shabaka.interop.spacy_chunks import noun_chunks
+from shabaka.interop.spacy_chunks import add_noun_chunks
 
 _MODEL_FILE = "model.shabaka"
 
@@ -85,5 +85,5 @@ def make_component(
 ) -> Component:
     """`options` are the keywords of `shabaka.load`."""
     # Now, since a Doc that another process parsed is made anew from this vocabulary.
-    nlp.vocab.get_noun_chunks = nlp.vocab.get_noun_chunks or noun_chunks
+    add_noun_chunks(nlp.vocab)
     return Component(model, options)

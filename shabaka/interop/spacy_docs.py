@@ -11,7 +11,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from shabaka.interop.spacy_chunks import noun_chunks
+from shabaka.interop.spacy_chunks import add_noun_chunks
 from shabaka.interop.structures import optional
 from shabaka.treebank.conll import format_pairs
 from shabaka.treebank.sentence import Sentence, Token
@@ -75,7 +75,7 @@ def to_spacy(sentences: Sequence[Sentence], text: str, vocab: Vocab | None = Non
     starts = [piece.starts_sentence or not number for number, piece in enumerate(pieces)]
     ends = [*(piece.start for piece in pieces[1:]), len(text)]
     vocab = create_vocab("ar", Arabic.Defaults) if vocab is None else vocab
-    vocab.get_noun_chunks = vocab.get_noun_chunks or noun_chunks
+    add_noun_chunks(vocab)
     doc = Doc(
         vocab,
         words=[text[piece.start : piece.end] for piece in pieces],
