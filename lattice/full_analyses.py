@@ -33,7 +33,7 @@ _MOST_READINGS = 32
 _UNLISTED_COST, _COMPOSED_COST = 4.0, 4.0
 # Hosts that show what a clitic can be: a noun, and verbs that have no other reading.
 _HOSTS = ("مكتب", "يستخرج", "استخرج")
-_ANY_CASE = "Case=Nom,Acc,Gen"
+ANY_CASE = "Case=Nom,Acc,Gen"
 
 
 class LexiconAnalyzer:
@@ -66,7 +66,7 @@ class LexiconAnalyzer:
             own = [each for each in alike if each[0] == forms] or alike
             base = own[0][1] if own and not readings else base
             listed = [each for _, its_base, each in own if its_base == base]
-            listed = listed or list(self._composed(forms, base))
+            listed = listed or list(self.composed(forms, base))
             outside = [_coded(each, base, listed) for each in readings if not each.codes]
             cheapest = listed[0].score + (_UNLISTED_COST if has_outside else 0)
             if outside or has_outside:
@@ -74,7 +74,7 @@ class LexiconAnalyzer:
             completed.append(Analysis(forms, base, tuple(outside or listed)))
         return completed
 
-    def _composed(self, forms: tuple[str, ...], base: int) -> Iterator[Reading]:
+    def composed(self, forms: tuple[str, ...], base: int) -> Iterator[Reading]:
         """Readings for tokens that the lexicon does not find in their word, from each by itself."""
         whole = [
             own for each in self.analyze(forms[base]) if len(each.forms) == 1 for own in each[2]
@@ -129,7 +129,7 @@ def _by_shape(form: str) -> Analysis:
     if fixed:
         kinds = [fixed.upos]
     else:
-        kinds = [f"PROPN {_ANY_CASE}", f"NOUN {_ANY_CASE}"] if is_arabic(form) else ["PUNCT", "SYM"]
+        kinds = [f"PROPN {ANY_CASE}", f"NOUN {ANY_CASE}"] if is_arabic(form) else ["PUNCT", "SYM"]
     return Analysis((form,), 0, tuple([token_reading(tags.encode(kind), form) for kind in kinds]))
 
 
@@ -141,7 +141,7 @@ def _coded(reading: Reading, base: int, listed: Sequence[Reading]) -> Reading:
     like = max(listed, key=lambda each: (each.codes[base] & own & UPOS, each.codes[base] & own))
     code = like.codes[base]
     if own & UPOS and not code & own & UPOS:
-        code = tags.encode(_ANY_CASE) if upos in ("NOUN", "PROPN", "ADJ") else 0
+        code = tags.encode(ANY_CASE) if upos in ("NOUN", "PROPN", "ADJ") else 0
     for mask in tags.MASKS.values():
         # Only syntax tells the endings, of which an analyzer's best guess is no evidence.
         if own & mask and not mask & tags.ENDINGS:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shabaka.lattice.lattice import Prediction
+from shabaka.lattice.merging import upos_of
 from shabaka.lattice.settings import Settings
 from shabaka.parser_ext.crf import MOST_PARTS
 from shabaka.storage.section import Section, pack_strings
@@ -83,7 +84,7 @@ class LabelSet:
         self.parts = {part: number for number, part in enumerate(parts)}
         pairs = zip(labels, hints, strict=True)
         self.predictions = [Prediction(*label[1:], hint) for label, hint in pairs]
-        self._fitted = cache(self._fit)
+        self._fitted, self.with_upos = cache(self._fit), cache(self._with_upos)
 
     @classmethod
     def learn(
@@ -135,6 +136,16 @@ class LabelSet:
             return label
         fitting = [number for number, each in enumerate(self.labels) if each.tag in fixed]
         return min(fitting, key=lambda number: len(self.labels[number].feats) > 1, default=label)
+
+    def _with_upos(self, label: int, upos: str) -> Prediction:
+        """This label if it has that UPOS. Else no features, and the hint of the nearest."""
+        own = [each.upos or upos_of(each.tag) for each in self.labels]
+        if own[label] == upos:
+            return self.predictions[label]._replace(upos=upos)
+        # PADT tags most names X.
+        alike = [upos, "X", "NOUN"] if upos == "PROPN" else [upos]
+        nearest = next((own.index(each) for each in alike if each in own), label)
+        return Prediction(upos, hint=self.hints[nearest])
 
     @property
     def sizes(self) -> tuple[int, int]:

@@ -8,6 +8,7 @@ from shabaka.lattice.analysis import Analyzer
 from shabaka.lattice.builtin import BuiltinAnalyzer
 from shabaka.lattice.encoding import RowEncoder
 from shabaka.lattice.full_analyses import LexiconAnalyzer
+from shabaka.lattice.glossary import Glossary
 from shabaka.lattice.labels import LabelSet
 from shabaka.lattice.lattice import Lattice, Lattices
 from shabaka.lattice.lexicon import Lexicon
@@ -107,11 +108,16 @@ class Segmenter:
             Habits(*(bool(section.meta[name]) for name in Habits._fields)),
         )
 
-    def using(self, analyzer: Analyzer | None, options: LatticeOptions | None = None) -> Segmenter:
+    def using(
+        self,
+        analyzer: Analyzer | None,
+        options: LatticeOptions | None = None,
+        glossary: Glossary | None = None,
+    ) -> Segmenter:
         """This model with another analyzer, or None for the built-in one, and other options."""
         other = copy.copy(self)
         other.options = options or self.options
-        other.word_types = WordTypes(analyzer or self.builtin, self.builtin)
+        other.word_types = WordTypes(analyzer or self.builtin, self.builtin, glossary=glossary)
         return other
 
     def split(self, line: str, offset: int, mode: Mode) -> list[Sentence]:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shabaka.lattice.analysis import Reading
+from shabaka.lattice.binding import LISTED, listed_tag, listed_token
 from shabaka.lattice.encoding import RowEncoder
 from shabaka.lattice.evidence import best_reading
 from shabaka.lattice.labels import Label, LabelSet
@@ -118,7 +119,15 @@ class _Labels(NamedTuple):
                 words, choices.tolist(), tokens.tolist(), labels, strict=True
             )
         ]
-        return [known.predictions[label] for label in labels], readings
+        predictions = [known.predictions[label] for label in labels]
+        for i in [i for i, word in enumerate(words) if word.rows.evidence]:
+            _, base, own = words[i].analyses[self.analyses[choices[i]]]
+            if own and own[0].source == LISTED:
+                host = known.labels[self.labels[self.first_rows[choices[i]] + base]]
+                readings[i] = listed_token(best_reading(own, base, host), tokens[i], base)
+                if upos := listed_tag(readings[i]):
+                    predictions[i] = known.with_upos(labels[i], upos)
+        return predictions, readings
 
 
 @lru_cache(SETTINGS.cached_words)

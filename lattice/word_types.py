@@ -8,8 +8,10 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from shabaka.lattice.analysis import Analysis, Analyzer, Reading, analyze_all
+from shabaka.lattice.binding import Binder
 from shabaka.lattice.builtin import LONGEST_STRANDED, BuiltinAnalyzer, split_stranded
 from shabaka.lattice.full_analyses import LexiconAnalyzer
+from shabaka.lattice.glossary import Glossary
 from shabaka.lattice.lexicon import Lexicon
 from shabaka.lattice.settings import SETTINGS
 from shabaka.treebank.arabic import trim
@@ -65,14 +67,16 @@ class Analyses(Columns):
 
 
 class WordTypes:
-    """An analyzer with its cache. Threads may share one."""
+    """An analyzer with its cache, and the glossary that overrules it. Threads may share one."""
 
     def __init__(
         self,
         analyzer: Analyzer,
         builtin: BuiltinAnalyzer | LexiconAnalyzer,
         cached_words: int | None = None,
+        glossary: Glossary | None = None,
     ) -> None:
+        self._binder = glossary and Binder(glossary, builtin)
         is_full = isinstance(builtin, LexiconAnalyzer)
         usual = SETTINGS.cached_full_words if is_full else SETTINGS.cached_words
         self._analyzer, self._builtin, self._size = analyzer, builtin, cached_words or usual
@@ -100,7 +104,8 @@ class WordTypes:
         for first, sentence in zip(words.offsets, given, strict=False):
             for i, own in enumerate(sentence or (), first):
                 if own:
-                    types[i] = self.given(types[i].written, own)
+                    word = types[i] = self.given(types[i].written, own)
+                    word.analyses = self._allowed(word.written, word.analyses)
         return Analyses(words.offsets, types)
 
     def given(self, written: str, analyses: Sequence[Analysis]) -> WordType:
@@ -116,8 +121,11 @@ class WordTypes:
             for word, own in zip(words, analyze_all(self._analyzer, words), strict=True)
         ]
 
+    def _allowed(self, written: str, analyses: Sequence[Analysis]) -> Sequence[Analysis]:
+        return self._binder.bind(written, analyses) if self._binder else analyses
+
     def _type(self, written: str, analyses: Sequence[Analysis]) -> WordType:
-        form = clean(written)
+        form, analyses = clean(written), self._allowed(written, analyses)
         leaning = split_stranded(form) if len(form) <= LONGEST_STRANDED else None
         return WordType(written, form, analyses, leaning and self.given(written, [leaning]))
 

@@ -7,6 +7,7 @@ from typing import Literal
 from shabaka.grammar.decoding import Request
 from shabaka.grammar.settings import SearchSettings
 from shabaka.lattice.analysis import Analyzer
+from shabaka.lattice.glossary import Glossary
 from shabaka.lattice.normalization import BOTH, STEPS
 from shabaka.lattice.settings import LatticeOptions, Weights
 from shabaka.model import DependencySource, Scheme
@@ -70,6 +71,9 @@ class WordOptions(AnalyzerOptions):
         choices=("sentences", "treebank"),
     )
     script: ScriptName | Script | None = same_as(ReadOptions, "script")
+    glossary: FilePath | Glossary | None = option(
+        None, "Words with the tokens, and optionally lemma and UPOS, that they must get."
+    )
     weights: Weights = same_as(LatticeOptions, "weights")
     top_k: int | None = same_as(LatticeOptions, "top_k")
     threshold: float | None = same_as(LatticeOptions, "threshold")

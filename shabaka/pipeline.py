@@ -58,6 +58,8 @@ class Parser(PickledAsRecipe):
         unsaid = None if model.is_arabic else Script.OTHER
         self.script = Script(options.script) if options.script else unsaid
         self.parts = Parts(model, self.options)
+        if "glossary" in self._arguments[1]:  # Workers get its entries, not its path.
+            self._arguments[1]["glossary"] = self.parts.glossary
 
     @cached_property
     def words_to_lattices(self) -> Pipeline:

@@ -88,6 +88,19 @@ def test_only_the_same_run_resumes(parse, cluster, text, tmp_path, after_shard, 
     assert added == list(range(1, len(added) + 1)) and output.read_text("utf-8") == expected
 
 
+def test_workers_get_the_glossary_as_it_is_now(parse, cluster, text, tmp_path, after_shard):
+    glossary, output = tmp_path / "names.tsv", tmp_path / "out"
+    command = text, "--glossary", glossary, "--scheduler", cluster.scheduler_address, "-o", output
+    for lemma in ("وَلَد", "وُلد"):
+        glossary.write_text(f"الولد\tالولد\t{lemma}\n", "utf-8")
+        parse(*command)
+        assert output.read_text("utf-8").count(lemma) == corpus(120).count("الولد")
+    after_shard[2] = interrupt
+    parse(*command, status=1)
+    glossary.write_text("الولد\n", "utf-8")
+    assert "or options" in parse(*command, status=2).stderr
+
+
 def test_a_second_run_to_one_output_is_refused(parse, cluster, text, tmp_path, after_shard):
     command = text, "--scheduler", cluster.scheduler_address, "-o", tmp_path / "out"
     seconds = []

@@ -48,6 +48,14 @@ def as_json(texts):
     return [[sentence.to_json() for sentence in text] for text in texts]
 
 
+def test_workers_get_a_glossary_whose_file_is_gone(arabic_model, sent, tmp_path):
+    (tmp_path / "names.tsv").write_text("الولد\tالولد\tوُلد\n", "utf-8")
+    parser = shabaka.load(arabic_model, glossary=tmp_path / "names.tsv")
+    (tmp_path / "names.tsv").unlink()
+    lemmas = {text[1].tokens[1].lemma for text in parser.pipe([TEXT] * 100, threads=2)}
+    assert sent and lemmas == {"وُلد"}
+
+
 @pytest.mark.parametrize("source", ["text", "lattice"])
 def test_workers_give_the_same_output_and_then_the_error(run, arabic_model, sent, tmp_path, source):
     text = corpus(80)

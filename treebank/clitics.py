@@ -45,7 +45,7 @@ _BEFORE_PRONOUN = [
     ]
 ]
 # Verbal nouns of form VIII whose root begins with lam only seem to have the article.
-_ARTICLE = re.compile("[اٱ]ل(?!ت(?:زام|قاء|قاط|حاق|حام|هاب|هام|فاف|فات|ماس|باس|صاق|واء|ئام)).")
+DEFINITE = re.compile("[اٱ]ل(?!ت(?:زام|قاء|قاط|حاق|حام|هاب|هام|فاف|فات|ماس|باس|صاق|واء|ئام)).")
 
 
 def join_tokens(forms: Sequence[str]) -> str:
@@ -64,7 +64,7 @@ def join_tokens(forms: Sequence[str]) -> str:
 def _written_pieces(forms: Sequence[str]) -> list[str]:
     pieces = list(forms)
     for index, (left, right) in enumerate(pairwise(forms)):
-        if left == "ل" and _ARTICLE.match(right):
+        if left == "ل" and DEFINITE.match(right):
             # Three lams are never written in a row.
             pieces[index + 1] = right[2:] if right[2] == "ل" else right[1:]
         elif (left, right) in _ASSIMILATED:

@@ -16,7 +16,7 @@ from shabaka.storage.section import ModelError
 from shabaka.treebank.options import option
 
 # These shape the lattice that the segmenter makes, so given tokens leave them nothing to do.
-_WORD_OPTIONS = ("weights", "top_k", "threshold")
+_WORD_OPTIONS = ("glossary", "weights", "top_k", "threshold")
 _PIPELINES = {"tokens": "from_tokens", "conllu": "from_tokens", "lattice": "from_lattices"}
 
 

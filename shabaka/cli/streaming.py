@@ -64,7 +64,8 @@ class Stream:
 
     def run(self, job: Job) -> None:
         files, camel_db = find_inputs(self.files), job.parser.options.camel_db
-        common.protect(self.output, [*self.files, self.model, camel_db], text_files)
+        glossary = click.get_current_context().params["glossary"]
+        common.protect(self.output, [*self.files, self.model, camel_db, glossary], text_files)
         start, end = "", ""
         if job.target == "html":
             start, end = page_start(", ".join(map(file_name, self.files))), PAGE_END
@@ -98,7 +99,8 @@ class Stream:
                 else:
                     from shabaka.corpus.cluster import run_on_cluster  # It needs Dask.
 
-                    run = run_on_cluster(job, items, self.scheduler, *self._shards(), report, warn)
+                    shards = self._shards(job.parser)
+                    run = run_on_cluster(job, items, self.scheduler, *shards, report, warn)
                     texts = stack.enter_context(run)
                 with common.writer(self.output, ()) as write:
                     for text in chain([start], texts, [end]):
@@ -114,11 +116,12 @@ class Stream:
             return self.threads or 1, lambda: True
         return self.threads or default_threads(), _has_input
 
-    def _shards(self) -> tuple[Path, object]:
+    def _shards(self, parser: Parser) -> tuple[Path, object]:
         """Their folder, and the options that shape them."""
         context = click.get_current_context()
         name = context.command.name
         options = {k: v for k, v in sorted(context.params.items()) if k not in _UNRECORDED}
+        options["glossary"] = parser.parts.glossary  # By its content too.
         # Hidden, if it is in the working folder, which may be an input.
         return work_path(self.output, ".shards", f".{name}"), (name, options)
 

@@ -7,6 +7,7 @@ from shabaka.grammar.decoding import ChartParser, Request
 from shabaka.lattice.analysis import Analyzer
 from shabaka.lattice.camel import CamelAnalyzer
 from shabaka.lattice.camel_matching import Matcher
+from shabaka.lattice.glossary import Glossary
 from shabaka.lattice.lemmas import Lemmatizer
 from shabaka.lattice.normalization import Normalization
 from shabaka.lattice.segmenter import Segmenter
@@ -65,13 +66,15 @@ class Parts:
         own = ("builtin", None) if model.record.get("needs_analyzer") else None
         analyzer, camel_db = own or (options.analyzer, options.camel_db)
         lattices = LatticeOptions(options.weights, options.top_k, options.threshold)
-        if model.segmenter or analyzer != "builtin" or camel_db or options.normalization:
+        given = options.glossary
+        self.glossary = given if isinstance(given, Glossary | None) else Glossary.read(given)
+        if model.segmenter or analyzer != "builtin" or camel_db or options.normalization or given:
             if not (model.segmenter and model.normalization):
                 raise model.lacking("segmenter")
             self.normalization = _switched(model.normalization, options)
             builtin, outside = model.segmenter.builtin, open_analyzer(analyzer, camel_db)
             fitted = self.normalization.fit(outside, builtin)
-            self.segmenter = model.segmenter.using(fitted, lattices)
+            self.segmenter = model.segmenter.using(fitted, lattices, self.glossary)
             self.outside_analyzer = outside and fitted
 
     def require_segmenter(self) -> tuple[Segmenter, Normalization]:

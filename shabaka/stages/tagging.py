@@ -4,7 +4,7 @@ With a lexicon, all are those of the analysis on a token's arc, and the encoder 
 the endings that its form allows (`Inflect`). What a token's file gives stays (`KeepTokens`).
 
 Without one, a token's UPOS and features are the first that there are of:
-1. its file's;
+1. its file's, or a glossary's UPOS;
 2. those that its shape fixes, as a number's does, or the encoder's (`Retag`);
 3. the segmenter's, which its arc carries;
 4. those that its leaf in the tree implies (`CompleteTags`).
@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 
 from shabaka.grammar.conversion.shapes import read_leaf
 from shabaka.lattice.analysis import Analyzer, Reading
+from shabaka.lattice.binding import listed_lemma, listed_tag
 from shabaka.lattice.full_analyses import ENDINGS
 from shabaka.lattice.lattice import Lattice, Lattices, Prediction
 from shabaka.lattice.lemmas import Lemmatizer
@@ -106,11 +107,13 @@ class Retag:
     heads: Heads
 
     def __call__(self, batch: ParsingBatch) -> None:
-        paths = batch.paths
+        paths, found = batch.paths, self.heads.tags(batch.encoding)
         paths.predictions = [
-            own if tag == (own.upos, own.feats) else self._retagged(own, tag, form)
-            for own, tag, form in zip(
-                paths.predictions, self.heads.tags(batch.encoding), paths.forms, strict=True
+            own
+            if tag == (own.upos, own.feats) or listed_tag(reading) not in (None, tag[0])
+            else self._retagged(own, tag, form)
+            for own, tag, form, reading in zip(
+                paths.predictions, found, paths.forms, paths.readings, strict=True
             )
         ]
 
@@ -248,7 +251,7 @@ class Lemmatize:
 
     def __call__(self, batch: ParsingBatch) -> None:
         if not self.keeps_lemmas:
-            batch.tokens.lemmas = [None] * len(batch.tokens.forms)
+            batch.tokens.lemmas = list(map(listed_lemma, batch.paths.readings))
         batch.tokens.lemmas = self.lemmatizer.lemmas(batch.tokens)
 
 
