@@ -105,11 +105,11 @@ def _read(path: FilePath, encoding: str, warn: Callable[[str], None]) -> Iterato
     for sentence, lattice in read_lattices(lines, file_name(path), warn=warn):
         with located(sentence.place):
             arcs = distinct_paths(lattice).arcs
-        words = zip(_by_word(arcs), _by_word(lattice.arcs), strict=True)
+        words = zip(arcs_by_word(arcs), arcs_by_word(lattice.arcs), strict=True)
         yield AnalyzedSentence(sentence, [_best_analyses(*word) for word in words])
 
 
-def _by_word(arcs: list[Arc]) -> list[list[Arc]]:
+def arcs_by_word(arcs: list[Arc]) -> list[list[Arc]]:
     return [list(own) for _, own in groupby(arcs, attrgetter("word"))]
 
 

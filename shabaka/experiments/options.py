@@ -100,7 +100,9 @@ class CompareOptions(GoldOptions, AnalyzerOptions):
     encoder: bool = same_as(Options, "encoder")
     tedeval: bool = option(False, "Score by TedEval too, which is slow.")
     analyses: FilePath | None = option(
-        None, "MADAMIRA's output, or lattices, for the treebank's text (see convert --to lines)."
+        None,
+        "MADAMIRA's output, or lattices, for the treebank's text (see convert --to lines). "
+        "A grammar alone needs a lattice for each tree.",
     )
     segmentations: Mapping[str, FilePath] | None = option(
         None,

@@ -101,7 +101,7 @@ class Conditions:
         given = analyses and [list(map(fit, *pair)) for pair in zip(forms, analyses, strict=True)]
         text, options = self._text(given), self._own.options
         unigram = replace(options, weights="unigram")
-        yield Condition(GOLD, "bound", self._gold_tokens, self._parser.from_tokens)
+        yield Condition(GOLD, "bound", gold_tokens(self._gold), self._parser.from_tokens)
         yield Condition(PIPELINE, "pipeline", text, self._stages(options, FixPath()))
         yield Condition(UNIGRAM_PIPELINE, "pipeline", text, self._stages(unigram, FixPath()))
         lattices = {
@@ -156,9 +156,6 @@ class Conditions:
         """It splits the text again, since that is part of the time."""
         return lambda own: self._analyzed([*map(self._split, self._gold[own])], (given or [])[own])
 
-    def _gold_tokens(self, own: slice) -> ParsingBatch:
-        return ParsingBatch.of(list(map(bare, self._gold[own])))
-
     def _tool(self, segmented: list[Segmented]) -> Reader:
         """Its tokens are respelled for the treebank, but no step may choose others."""
         fit = self._normalization.switched(off=LEXICAL_STEPS).apply
@@ -167,6 +164,10 @@ class Conditions:
             for sentence, row in segmented
         ]
         return lambda own: self._analyzed([each.sentence for each in segmented[own]], given[own])
+
+
+def gold_tokens(gold: Sequence[Sentence]) -> Reader:
+    return lambda own: ParsingBatch.of(list(map(bare, gold[own])))
 
 
 def _whole(word: str) -> list[Analysis]:

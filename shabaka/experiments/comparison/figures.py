@@ -9,6 +9,7 @@ from shabaka.experiments.comparison.conditions import PIPELINE
 from shabaka.experiments.comparison.rows import Row, token_places, tokens_by_word
 from shabaka.pictures import draw_dependencies, draw_tree, escape
 from shabaka.result import ParsedSentence
+from shabaka.treebank.arabic import is_arabic
 from shabaka.treebank.sentence import Sentence
 from shabaka.treebank.tree import Tree
 
@@ -98,21 +99,22 @@ def _words(gold: Sentence, parses: dict[str, ParsedSentence], places: list[int])
     written = [escape(word) for word in (gold.text or "").split()]
     text = " ".join(f"<mark>{w}</mark>" if i in places else w for i, w in enumerate(written))
     wanted, rows = tokens_by_word(gold), []
+    direction = "rtl" if is_arabic(gold.text or "") else "auto"
     for name, sentence in (("gold", gold), *parses.items()):
         words = tokens_by_word(sentence)
         cells = (
-            f'<td dir="rtl" class="{"forms" if words[i] == wanted[i] else "forms wrong"}">'
+            f'<td dir="{direction}" class="{"forms" if words[i] == wanted[i] else "forms wrong"}">'
             f"{escape(' + '.join(words[i]))}</td>"
             for i in places
         )
         rows.append(f"<tr><th>{escape(name)}</th>{''.join(cells)}</tr>")
-    return f'<p class="text" dir="rtl">{text}</p>\n<table>{"".join(rows)}</table>\n'
+    return f'<p class="text" dir="{direction}">{text}</p>\n<table>{"".join(rows)}</table>\n'
 
 
 def _pictures(
     gold: Sentence, parses: dict[str, ParsedSentence], places: list[int]
 ) -> Iterator[str]:
-    wanted = set(_attachments(gold))
+    wanted, has_heads = set(_attachments(gold)), gold.tokens[0].head is not None
     excerpts, wholes = [], []
     for name, sentence in parses.items():
         assert sentence.tree
@@ -121,10 +123,12 @@ def _pictures(
         wrong = [i for i, each in enumerate(_attachments(sentence)) if each not in wanted]
         caption = f"<figcaption>{escape(name)}</figcaption>"
         excerpts.append(f"<figure>{caption}{draw_tree(excerpt).html}</figure>")
-        pictures = draw_tree(sentence.tree).html + draw_dependencies(sentence, wrong=wrong).html
+        pictures = draw_tree(sentence.tree).html
+        pictures += draw_dependencies(sentence, wrong=wrong).html if has_heads else ""
         wholes.append(f"<figure>{caption}{pictures}</figure>")
     yield f'<div class="excerpts">{"".join(excerpts)}</div>\n'
-    yield "<details><summary>Whole trees, and dependencies with their errors dashed</summary>"
+    dependencies = ", and dependencies with their errors dashed" * has_heads
+    yield f"<details><summary>Whole trees{dependencies}</summary>"
     yield f"{''.join(wholes)}</details>\n"
 
 

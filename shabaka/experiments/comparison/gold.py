@@ -37,8 +37,10 @@ def _annotated(sentence: Sentence, kind: Kind, scheme: Scheme) -> Sentence:
     return replace(sentence_from_words(words), id=sentence.id, tree=tree, place=sentence.place)
 
 
-def cautions(treebank: Treebank, model: Model, normalization: Normalization) -> Iterator[str]:
-    """The reasons for which the scores may mislead."""
+def cautions(
+    treebank: Treebank, model: Model, normalization: Normalization | None = None
+) -> Iterator[str]:
+    """The reasons for which the scores may mislead. Only raw text has a `normalization`."""
     sentences, record = treebank.sentences, treebank.record
     if seen := count_recorded(sentences, model.record.get("fingerprints", "")):
         yield (
@@ -48,6 +50,8 @@ def cautions(treebank: Treebank, model: Model, normalization: Normalization) -> 
     dev = model.record.get("dev") or {}
     if all(dev.get(size) == record[size] for size in ("sentences", "words", "tokens")):
         yield "The gold standard is the model's dev set, so its scores may be a little high."
+    if normalization is None:
+        return
     yield from _other_tokenization(sentences, normalization)
     if record["words_from"].keys() - {"file", "raw text"}:
         yield (

@@ -99,9 +99,12 @@ class Comparison:
         names = [f"{scheme} LAS" if metric == "LAS" else metric for metric in metrics]
         level = f"{SETTINGS.confidence:.0%}"
         tokens = sum(len(sentence.tokens) for sentence in gold)
+        weights = self.record["options"].get("weights")
+        source = f"; {PIPELINE} and {JOINT} are weighed by {weights}" if weights else ""
         return [
             Table(
-                f"F1 with {level} intervals, on {len(gold):,} sentences and {tokens:,} tokens",
+                f"F1 with {level} intervals, on {len(gold):,} sentences and {tokens:,} tokens"
+                + source,
                 ["Condition", *names, "Arcs a token", "Tokens a second"],
                 [_scores(row, metrics) for row in rows],
             ),
