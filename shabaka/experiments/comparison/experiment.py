@@ -23,7 +23,7 @@ from shabaka.stages.parts import open_analyzer
 from shabaka.treebank.errors import InputError, Place
 from shabaka.treebank.files import FilePath, file_name
 from shabaka.treebank.options import takes
-from shabaka.treebank.reading import Treebank, read_treebank
+from shabaka.treebank.reading import Treebank, collector_paused, read_treebank
 from shabaka.treebank.sentence import Sentence
 
 _OF_THE_PARSER = ("scheme", "deps", "encoder", "normalization", "threshold")
@@ -61,8 +61,11 @@ def compare(options: CompareOptions) -> Comparison:
     for doubt in plan.cautions:
         options.warn(doubt)
     threads = options.threads or default_threads()
-    runs = run_conditions(plan.conditions, len(plan.gold), threads, options.progress)
     scoring = ScoringOptions(exact_forms=options.scheme == "ud", tedeval=options.tedeval)
+    # Every row's results are kept. Searching them for cycles would be charged to some row's time.
+    with collector_paused():
+        runs = run_conditions(plan.conditions, len(plan.gold), threads, options.progress)
+        rows = scored_rows(plan.gold, dict(zip(plan.conditions, runs, strict=True)), scoring)
     record = {
         "release": version("shabaka"),
         "gold": treebank.record,
@@ -72,7 +75,6 @@ def compare(options: CompareOptions) -> Comparison:
         "bootstrap": {name: getattr(SETTINGS, name) for name in ("confidence", "samples", "seed")},
         "model": {key: value for key, value in model.record.items() if key != "fingerprints"},
     }
-    rows = scored_rows(plan.gold, dict(zip(plan.conditions, runs, strict=True)), scoring)
     return Comparison(rows, plan.gold, plan.cautions, plan.notes, record)
 
 
