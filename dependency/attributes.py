@@ -176,8 +176,8 @@ def _row_function(names: tuple[str, ...]) -> Callable[[Key], Row]:
     return row
 
 
-def default_spec(tokens: Iterable[Token]) -> Spec:
+def default_spec(tokens: Iterable[Token], has_lexicon: bool = False) -> Spec:
     """Those of the default attributes that the tokens supply. None needs an analyzer."""
-    names = expand(_DEFAULT)
+    names = expand(_DEFAULT + "+FN*GENDER+RAT" * has_lexicon)
     missing = set(lacking(names, tokens)) - {"CATIBEX"}
     return Spec(tuple(name for name in names if name not in missing))

@@ -33,9 +33,17 @@ class Corpus:
     def entry_counts(self) -> NDArray[np.int64]:
         return np.bincount(~self.nodes[self.nodes < 0])
 
-    def spans(self) -> Iterator[list[tuple[int, int, int, int]]]:
-        """Each tree's nodes: start, end, symbol, and the parent in a unary rule or NO_CHILD."""
-        rules, tags = self.backbone.rules.tolist(), self.entries[:, 0] + self.backbone.first_tag
+    def spans(self, backbone: Backbone) -> Iterator[list[tuple[int, int, int, int]]]:
+        """Each tree's nodes: start, end, symbol, and the parent in a unary rule or NO_CHILD.
+
+        The symbols are numbered as in `backbone`, and one that it lacks is NO_CHILD too.
+        """
+        own = self.backbone
+        known = {(i >= backbone.first_tag, name): i for i, name in enumerate(backbone.names)}
+        names = [(i >= own.first_tag, name) for i, name in enumerate(own.names)]
+        numbers = np.array([*(known.get(name, NO_CHILD) for name in names), NO_CHILD])
+        tags = numbers[self.entries[:, 0] + own.first_tag]
+        rules = np.column_stack([numbers[own.rules[:, 0]], own.rules[:, 1:]]).tolist()
         for nodes in np.split(self.nodes, self.starts[1:-1]):
             spans: list[tuple[int, int, int, int]] = []
             starts, end = [], 0

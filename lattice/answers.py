@@ -6,7 +6,7 @@ Neither says everything, so several may be: the CRF learns from their sum.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -17,7 +17,8 @@ from shabaka.lattice.analysis import Analysis, Reading
 from shabaka.lattice.evidence import UD_FEATURES
 from shabaka.lattice.full_analyses import FEMININE, QUESTION, SECOND_PERSON, UPOS, cues, split_key
 from shabaka.lattice.usage import Usage
-from shabaka.lattice.word_types import WordType
+from shabaka.lattice.weighing import Weighed
+from shabaka.lattice.word_types import Analyses, WordType
 from shabaka.morphology import tags
 from shabaka.morphology.lexicon import Source
 from shabaka.morphology.spelling import lemma_spelling
@@ -78,6 +79,20 @@ class Gold(NamedTuple):
 def _key(reading: Reading, base: int) -> tuple[object, ...]:
     codes = reading.codes
     return *codes[:base], reading.lemma, codes[base] & ~tags.ENDINGS, *codes[base + 1 :]
+
+
+def reading_keys(
+    analyses: Analyses, weighed: Weighed, choices: NDArray[np.intp]
+) -> Iterator[tuple[object, ...]]:
+    """For each of these choices among a lexicon's readings: its word, and what tells it."""
+    rows = zip(weighed.words[choices].tolist(), choices.tolist(), strict=True)
+    for word, choice in rows:
+        own = analyses.types[word]
+        base, reading = (
+            own.analyses[weighed.analyses[choice]].base,
+            weighed.tagging.reading(own, choice),
+        )
+        yield word, reading and _key(reading, base)
 
 
 def by_vowels(analyses: Sequence[Analysis]) -> Answers:

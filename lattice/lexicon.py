@@ -71,6 +71,16 @@ class Counts:
         )
         return cls("\n".join(counts).encode(), "\n".join(rows).encode())
 
+    def over(self, earlier: Counts) -> Counts:
+        """With the earlier's entries for the keys that these lack."""
+        tables = (each.packed for each in (earlier, self) if each.packed.keys)
+        rows = {
+            key: row
+            for own in tables
+            for key, row in zip(own.keys.split(b"\n"), own.rows.split(b"\n"), strict=True)
+        }
+        return Counts(b"\n".join(rows), b"\n".join(rows.values()))
+
     def __contains__(self, key: str) -> bool:
         return bool(self._row(key))
 
@@ -138,14 +148,24 @@ class Lexicon:
     written: Counts  # token of a split word: the treebank's spellings, marks and all
 
     @classmethod
-    def learn(cls, observations: Iterable[tuple[Observation, int]]) -> Lexicon:
+    def learn(
+        cls, observations: Iterable[tuple[Observation, int]], earlier: Lexicon | None = None
+    ) -> Lexicon:
+        """An `earlier` one fills the gaps."""
         counts: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
         for observation, count in observations:
             for table, key, value in _facts(observation):
                 counts[table][key][value] += count
         written = counts["written"].items()
-        counts["written"] = {form: each for form, each in written if set(each) != {form}}
-        return cls(*(Counts.of(counts[field.name]) for field in fields(cls)))
+        counts["written"] = {
+            form: each
+            for form, each in written
+            if set(each) != {form} or (earlier and form in earlier.written)
+        }
+        tables = {field.name: Counts.of(counts[field.name]) for field in fields(cls)}
+        return cls(
+            *(own.over(getattr(earlier, k)) if earlier else own for k, own in tables.items())
+        )
 
     def to_section(self) -> Section:
         return Section(parts={f.name: getattr(self, f.name).to_section() for f in fields(self)})

@@ -22,7 +22,7 @@ from shabaka.lattice.settings import ReadingSettings
 from shabaka.lattice.splitting import Habits, split_line, split_words
 from shabaka.lattice.tagging import token_analysis
 from shabaka.lattice.usage import Usage
-from shabaka.lattice.weights import Weights
+from shabaka.lattice.weights import RoundedWeights, Weights
 from shabaka.lattice.word_types import WordType, WordTypes
 from shabaka.morphology.lexicon import Lexicon
 from shabaka.parser_ext import crf
@@ -98,10 +98,10 @@ class Examples:
         statements: list[list[Written]] = []
         marked, reach = count(), self._settings.marked_reach
         for line in lines:
-            if (is_vocalized := self._is_vocalized(line)) or "؟" in line:
+            if (has_vowels := is_vocalized(line, self._settings)) or "؟" in line:
                 for each in split_line(line, 0, "sentences", Habits()):
                     text = each.text or ""
-                    if self._is_vocalized(text) if is_vocalized else _QUESTION.search(text):
+                    if is_vocalized(text, self._settings) if has_vowels else _QUESTION.search(text):
                         runs.append(each.words)
             elif _MARKED.search(line) and not next(marked) % self._settings.marked_period:
                 words = split_words(line, 0)
@@ -131,16 +131,17 @@ class Examples:
         """With its vowels, a word would leave nothing to learn."""
         return self._word_types.analyze(replace(words, forms=list(map(clean, words.forms)))).types
 
-    def _is_vocalized(self, text: str) -> bool:
-        vowels = len(_VOWEL.findall(text))
-        return vowels > 0 and vowels >= self._settings.least_vowels * len(_LETTER.findall(text))
-
     def _example(self, types: Sequence[WordType], found: Sequence[Answers]) -> Example:
         if not self._generator.randrange(self._settings.misspelled_period):
             pairs = zip(types, misspelled([e.form for e in types], self._generator), strict=True)
             types = [e if form == e.form else self._word_types.of([form])[0] for e, form in pairs]
         describe(types, self._usage, self._settings)
         return Example(types, np.concatenate(list(map(answers.answer_rows, types, found))))
+
+
+def is_vocalized(text: str, settings: ReadingSettings) -> bool:
+    vowels = len(_VOWEL.findall(text))
+    return vowels > 0 and vowels >= settings.least_vowels * len(_LETTER.findall(text))
 
 
 def misspelled(forms: Iterable[str], generator: random.Random) -> list[str]:
@@ -157,15 +158,21 @@ def fit_folds(
     others: Sequence[Example],
     settings: ReadingSettings,
     threads: int,
+    earlier: RoundedWeights | None = None,
 ) -> list[Weights]:
     """For each fold, weights learned from the other folds, unless there are none. `others` are
-    dealt round the folds."""
+    dealt round the folds. Each starts from the `earlier` weights, if there are any."""
     keys = _common_features([*others, *(each for fold in folds for each in fold)], settings)
     parts = [[e for fold in folds if fold is not own for e in fold] or list(own) for own in folds]
     for number, part in enumerate(parts):
         part += (each for i, each in enumerate(others) if i % len(parts) != number)
+    start = (
+        earlier.unrounded(keys)
+        if earlier
+        else Weights.zeros(keys, crf.TAG_BITS, settings.table_size)
+    )
     with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(partial(_fit, keys, settings), parts, range(len(parts))))
+        return list(pool.map(partial(_fit, start, settings), parts, range(len(parts))))
 
 
 def _batches(examples: Sequence[Example]) -> Iterator[tuple[crf.HashedBatch, NDArray[np.uint64]]]:
@@ -185,10 +192,8 @@ def _common_features(examples: Sequence[Example], settings: ReadingSettings) -> 
     return common
 
 
-def _fit(
-    keys: NDArray[np.uint32], settings: ReadingSettings, own: Sequence[Example], seed: int
-) -> Weights:
-    weights = Weights.zeros(keys, crf.TAG_BITS, settings.table_size)
+def _fit(start: Weights, settings: ReadingSettings, own: Sequence[Example], seed: int) -> Weights:
+    weights = replace(start, values=start.values.copy())
     kernel, squares = reading_kernel(weights, settings), np.ones_like(weights.values)
     examples, generator = list(own), random.Random(seed)
     for _ in range(settings.epochs):

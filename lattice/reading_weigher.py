@@ -151,9 +151,10 @@ class _Choices(NamedTuple):
         return _Choices(self.analyses[choices], self.rows[choices], self.codes[choices])
 
     def kinds(self, word: WordType, choice: int) -> Sequence[int]:
-        return _kinds(
-            word.rows.readings[self.rows[choice]], word.analyses[self.analyses[choice]].base
-        )
+        return _kinds(self.reading(word, choice), word.analyses[self.analyses[choice]].base)
+
+    def reading(self, word: WordType, choice: int) -> Reading:
+        return word.rows.readings[self.rows[choice]]  # type: ignore[no-any-return]
 
     def describe(
         self,

@@ -49,7 +49,7 @@ class Segmenter:
         habits: Habits,
     ) -> None:
         self.lexicon, self.options = lexicon, LatticeOptions()
-        self.usage, self.tags, self._weights, self.habits = usage, tags, weights, habits
+        self.usage, self.tags, self.weights, self.habits = usage, tags, weights, habits
         self.builtin: BuiltinAnalyzer | LexiconAnalyzer
         self.crf: Weigher
         if isinstance(tags, LabelSet):
@@ -79,10 +79,10 @@ class Segmenter:
         parts = {"lexicon": self.lexicon.to_section(), "usage": self.usage.to_section()}
         if isinstance(self.tags, LabelSet):
             version = _LABELS_VERSION
-            parts["weights"] = self._weights.to_section(labels=self.tags.to_section())
+            parts["weights"] = self.weights.to_section(labels=self.tags.to_section())
         else:
-            version, parts["weights"] = _READINGS_VERSION, self._weights.to_section()
-            parts["weights"].meta["table"] = len(self._weights.steps) - self._weights.row_weights
+            version, parts["weights"] = _READINGS_VERSION, self.weights.to_section()
+            parts["weights"].meta["table"] = len(self.weights.steps) - self.weights.row_weights
             parts["morphology"] = Section(parts=numbered(self.tags.parts))
         return Section({"version": version, **self.habits._asdict()}, parts=parts)
 

@@ -109,6 +109,7 @@ class ReadingSettings:
     # As in `Settings`.
     epochs: int = 3
     rate: float = 0.08
+    adapting_rate: float = 0.03
     dropout: float = 0.4
     local_weight: float = 0.2
     weight_step: float = 0.02

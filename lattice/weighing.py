@@ -67,6 +67,9 @@ class Tagging(Protocol):
 
     def take(self, choices: NDArray[np.intp]) -> Tagging: ...
 
+    def reading(self, word: WordType, choice: int) -> Reading | None:
+        """The lexicon's, if it is one of those."""
+
     def kinds(self, word: WordType, choice: int) -> Sequence[int]:
         """For each token, a number that is the same in the choices that may share its arc."""
 
@@ -126,6 +129,9 @@ class _Labels(NamedTuple):
 
     def kinds(self, word: WordType, choice: int) -> Sequence[int]:
         return [0] * len(word.analyses[self.analyses[choice]].forms)
+
+    def reading(self, word: WordType, choice: int) -> None:
+        return None
 
     def describe(
         self,

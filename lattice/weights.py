@@ -62,6 +62,12 @@ class RoundedWeights:
         rows, rest = np.split(self.steps, [self.row_weights])
         return self.keys, rest * np.float32(self.step), rows, self.step
 
+    def unrounded(self, keys: NDArray[np.uint32]) -> Weights:
+        """To go on training, with rows of zeros for those of the `keys` that are new."""
+        new = np.setdiff1d(keys, self.keys)
+        steps = np.insert(self.steps, self.row_weights, np.zeros(len(new) * self.width, np.int8))
+        return Weights(np.append(self.keys, new), steps * np.float32(self.step), self.width)
+
     def to_section(self, **parts: Section) -> Section:
         """A byte for each weight that is not zero, and one for its distance from the last."""
         is_stored = self.steps != 0

@@ -138,7 +138,7 @@ class WordEncoder(_Layers):
             except ImportError as error:
                 raise InputError(f"this model needs {error.name}; {INSTALL_LARGE}") from None
             source = None if transformer is None else str(transformer)
-            self._context = Transformer.from_section(parts["transformer"], settings, source).read
+            self._context = Transformer.for_reading(parts["transformer"], settings, source).read
 
     def read(self, analyses: Analyses, weighed: Weighed, lexicon: Lexicon) -> WordStates:
         found = Candidates.of(analyses, weighed, lexicon, self.settings.least_posterior)

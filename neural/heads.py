@@ -41,7 +41,7 @@ class Attachments(NamedTuple):
 
 
 class Sides(NamedTuple):
-    """Each position as the first of a pair, as the second, and its two shares of a label's input."""
+    """Each position as the first of a pair, as the second, and its shares of a label's input."""
 
     queries: Floats
     keys: Floats

@@ -138,6 +138,11 @@ class Vocabulary:
         checksums = np.array([*map(checksum, keys)], np.uint32)
         return cls(sorted(pieces[: settings.most_pieces]), checksums, [*_ENDS, *sorted(parts)])
 
+    def extended(self, other: Vocabulary) -> Vocabulary:
+        """With the other's new pieces and parts after these."""
+        pieces, parts = self._pieces | other._pieces, self._tag_parts | other._tag_parts
+        return Vocabulary(list(pieces), self._keys, list(parts))
+
     def rows(self, tokens: Seen) -> Ints:
         roles = tokens.roles if self._marks_clitics else repeat(Role.BASE)
         found = (

@@ -75,6 +75,11 @@ def read_table(section: Section, rows: int | None) -> tuple[NDArray[np.int8], Fl
     return values, _floats(section, "scales", len(values))
 
 
+def as_floats(section: Section) -> Floats:
+    values, scales = read_table(section, None)
+    return values * scales[:, None]
+
+
 def read_linear(section: Section) -> network.ByteLinear:
     values, scales = read_table(section, None)
     return network.ByteLinear(values, scales, _floats(section, "bias", len(values)))

@@ -126,6 +126,10 @@ class Course:
         """Of each token. That of a wrong reading is seen too, but tells less."""
         return self.counts("tokens") + self.counts("rivals") / 4
 
+    def token_counts(self) -> dict[Description, float]:
+        counts = self.sightings().tolist()
+        return {each: counts[name] for name, each in self.descriptions().items()}
+
     def descriptions(self) -> dict[int, Description]:
         """Of all the tokens, by name."""
         names, used = self.names, np.flatnonzero(self.sightings())
@@ -187,6 +191,16 @@ class Classes(NamedTuple):
         return cls(
             relations, [names[i] for i in commonest if counts[i] >= _LEAST_TAG_COUNT], symbols
         )
+
+    def extended(self, other: Classes) -> Classes:
+        """With the other's new classes after these, and with its symbols."""
+        relations = {
+            scheme: list(
+                dict.fromkeys(self.relations.get(scheme, []) + other.relations.get(scheme, []))
+            )
+            for scheme in sorted({*self.relations, *other.relations})
+        }
+        return Classes(relations, list(dict.fromkeys(self.tags + other.tags)), other.symbols)
 
     def to_section(self) -> Section:
         return Section(self._asdict())

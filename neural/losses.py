@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from shabaka.neural.candidates import log_shares
 from shabaka.neural.inputs import FORMS, WIDTH, Seen, Vocabulary
-from shabaka.neural.layers import buckets
+from shabaka.neural.layers import DEPENDENT_BUCKETS, HEAD_BUCKETS, Neighbours, buckets
 from shabaka.neural.lessons import ALLOWED, Classes, Course, Lesson
 from shabaka.neural.network import DEVICE, Network, Pairs, drop_features
 
@@ -154,34 +155,92 @@ class Pass:
 
     def losses(self) -> dict[str, Tensor]:
         """Each already times its weight."""
-        found = {"readings": self._reading_loss(), "ends": self._end_loss()}
+        found = {"ends": self._end_loss()}
+        targets, slots = self._candidates.columns[2], self._slots
+        is_taught = (np.bincount(slots, abs(targets)) > 0) & (np.bincount(slots) > 1)
+        is_taught &= np.bincount(slots, targets != ALLOWED) > 0
+        if len(chosen := np.flatnonzero(is_taught[slots])):
+            scores = self.reading_scores(chosen)
+            loss = _choice_loss(scores, slots[chosen], targets[chosen])
+            found["readings"] = self._network.settings.reading_weight * loss
+            found["paths"] = self._path_loss(chosen, scores.detach())
         if len(self._tokens):
             found |= {scheme: self._arc_loss(scheme) for scheme in self._network.arcs}
             found |= {"tags": self._tag_loss(), "spans": self._span_loss()}
         return {name: loss for name, loss in found.items() if loss is not None}
 
-    def reading_scores(self, chosen: Array) -> Tensor:
-        """Of these candidates."""
-        network, places = self._network, np.full(len(self._slots), -1)
+    def _tokens_of(self, chosen: Array) -> tuple[Array, Array]:
+        """The rivals of these candidates, and each one's place among them."""
+        places = np.full(len(self._slots), -1)
         places[chosen] = np.arange(len(chosen))
         own = np.flatnonzero(places[self._owners] >= 0)
-        slots, words = np.unique(self._slots[self._owners[own]], return_inverse=True)
+        return own, places[self._owners[own]]
+
+    def reading_scores(self, chosen: Array) -> Tensor:
+        """Of these candidates."""
+        network, (own, owners) = self._network, self._tokens_of(chosen)
+        slots, words = np.unique(self._slots[chosen][owners], return_inverse=True)
         hidden = _rows(network.tokens.word(_rows(self.words, slots)), words)
         hidden = hidden + network.tokens.token(_rows(self._inputs, self._rival_names[own]))
         priors = network.trust * _tensor(self._candidates.columns[1][chosen])
-        scores = network.tokens.score(hidden.relu())[:, 0].float()
-        return priors.index_add(0, _tensor(places[self._owners[own]]), scores)
-
-    def _reading_loss(self) -> Tensor | None:
-        targets, slots = self._candidates.columns[2], self._slots
-        is_taught = (np.bincount(slots, abs(targets)) > 0) & (
-            np.bincount(slots, targets != ALLOWED) > 0
+        return priors.index_add(
+            0, _tensor(owners), network.tokens.score(hidden.relu())[:, 0].float()
         )
-        chosen = np.flatnonzero((is_taught & (np.bincount(slots) > 1))[slots])
-        if not len(chosen):
+
+    def fits(self, chosen: Array) -> Tensor:
+        """How well these candidates' tokens find a head and a dependent among the right ones."""
+        network, tokens, (own, owners) = self._network, self._tokens, self._tokens_of(chosen)
+        pairs, sentences = network.arcs["catib"], self._rivals.sentences[own]
+        assert isinstance(pairs, Pairs)
+        slots = self._slots[chosen][owners]
+        words = (sentences << 32) + self._candidates.columns[0][chosen][owners].astype(np.intp)
+        right = (tokens.sentences << 32) + tokens.columns[1]
+        first, last = (
+            right.searchsorted(words, side) - tokens.firsts[sentences] for side in ("left", "right")
+        )
+        near = Neighbours.of(
+            sentences, first + 1, last, tokens.sizes[sentences] + 1, len(self._batch)
+        )
+        used, rows = np.unique(near.rows, return_inverse=True)
+        rivals = network.tokens(
+            _rows(self.words, slots), _rows(self._inputs, self._rival_names[own])
+        )
+        queries, keys, *_ = pairs.read(torch.cat([_rows(self.states.flatten(0, 1), used), rivals]))
+        their_queries, their_keys = (
+            _rows(each, rows.ravel()).unflatten(0, near.rows.shape) for each in (queries, keys)
+        )
+        heads = pairs.score(
+            queries[len(used) :, None], their_keys, _tensor(HEAD_BUCKETS).long()[None]
+        )[:, 0]
+        dependents = pairs.score(
+            their_queries[:, 1:],
+            keys[len(used) :, None],
+            _tensor(DEPENDENT_BUCKETS).long()[:, None],
+        )[..., 0]
+        is_missing = _tensor(near.is_missing)
+        fits = (
+            network.fit[0] * heads.masked_fill(is_missing, _IMPOSSIBLE).logsumexp(1)
+            + network.fit[2]
+        )
+        fits = fits + network.fit[1] * dependents.masked_fill(is_missing[:, 1:], 0).logsumexp(1)
+        return fits.new_zeros(len(chosen)).index_add(0, _tensor(owners), fits)
+
+    def _path_loss(self, chosen: Array, scores: Tensor) -> Tensor | None:
+        """Syntax learns to correct the readings' scores. Only a teacher's lessons serve, since a
+        treebank is soon known by heart, and then there is nothing to correct."""
+        candidates, settings = self._candidates, self._network.settings
+        targets, slots = candidates.columns[2][chosen], self._slots[chosen]
+        words = (np.diff(slots, prepend=-1) != 0).cumsum() - 1
+        is_kept = (
+            np.maximum(np.exp(log_shares(scores.cpu().numpy(), words)), targets)
+            > settings.least_rival
+        )
+        is_kept &= (self._tokens.sizes > 0)[candidates.sentences[chosen]]
+        is_kept &= ((np.bincount(words, is_kept) > 1) & (np.bincount(words, targets) > 0))[words]
+        if not len(kept := np.flatnonzero(is_kept)):
             return None
-        loss = _choice_loss(self.reading_scores(chosen), slots[chosen], targets[chosen])
-        return self._network.settings.reading_weight * loss
+        scores = _rows(scores, kept) + self.fits(chosen[kept])
+        return settings.path_weight * _choice_loss(scores, slots[kept], targets[kept])
 
     def _end_loss(self) -> Tensor | None:
         if not len(ends := Table(self._batch, "ends")):

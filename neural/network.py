@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
+import threading
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
-import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from shabaka.neural.inputs import FORMS, TAGS, VECTOR
-from shabaka.neural.layers import ROOT_BUCKET, quantize, read_table
+from shabaka.neural.layers import ROOT_BUCKET
 from shabaka.neural.lessons import Classes
 from shabaka.neural.settings import EncoderSettings
-from shabaka.storage.section import Section
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 _HAS_HALF = (
@@ -23,36 +22,31 @@ _HAS_HALF = (
 )
 # Where it is emulated, it is far slower than full precision.
 HALF = torch.bfloat16 if _HAS_HALF else torch.float32
+_THREAD = threading.local()
 
 
 def half_precision() -> AbstractContextManager[object]:
-    return torch.autocast(DEVICE, torch.bfloat16, enabled=HALF is torch.bfloat16)
+    return torch.autocast(DEVICE, torch.bfloat16, HALF is torch.bfloat16, cache_enabled=False)
 
 
 def trained_parameters(module: nn.Module) -> dict[str, nn.Parameter]:
     return {name: each for name, each in module.named_parameters() if each.requires_grad}
 
 
-def write_parameters(module: nn.Module) -> Section:
-    """Those that training changes, as bytes."""
-    own = trained_parameters(module).items()
-    return Section(parts={k: quantize(np.atleast_2d(v.detach().cpu().numpy())) for k, v in own})
+def seed_thread(seed: int) -> None:
+    """Each thread draws from its own generator, so the same seed gives the same model."""
+    _THREAD.generator = torch.Generator(DEVICE).manual_seed(seed)
 
 
-def read_parameters(module: nn.Module, section: Section) -> bool:
-    """Whether they were those of such a module."""
-    own = trained_parameters(module)
-    tables = {name: read_table(part, None) for name, part in section.parts.items()}
-    if {k: v.numel() for k, v in own.items()} != {k: v.size for k, (v, _) in tables.items()}:
-        return False
-    for name, (values, scales) in tables.items():
-        own[name].data.copy_(torch.from_numpy(values * scales[:, None]).view_as(own[name]))
-    return True
+def draw(shape: Sequence[int], chance: float) -> Tensor:
+    return torch.rand(shape, generator=_THREAD.generator, device=DEVICE) < chance
 
 
-def drop_features(values: Tensor, rate: float, is_training: bool) -> Tensor:
+def drop_features(values: Tensor, rate: float, is_training: bool, along: int = 1) -> Tensor:
     """Drop the same features all along each sentence (Gal and Ghahramani 2016)."""
-    return values * functional.dropout(torch.ones_like(values[:1]), rate, is_training)
+    if not (rate and is_training):
+        return values
+    return values * (draw(values.shape[along:], 1 - rate) / (1 - rate)).to(values.dtype)
 
 
 class Pairs(nn.Module):
@@ -67,18 +61,25 @@ class Pairs(nn.Module):
         self.labels = nn.Linear(label, labels)
         nn.init.zeros_(self.query.weight)
 
+    def read(self, states: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """Each position's query, its key, and its two shares of a label's input."""
+        first, second, *shares = self.sides(states).split(self.sizes, -1)
+        first, second = (
+            drop_features(side.relu(), self.dropout / 2, self.training) for side in (first, second)
+        )
+        return self.query(first).float(), second.float(), shares[0], shares[1]
+
+    def score(self, queries: Tensor, keys: Tensor, buckets: Tensor) -> Tensor:
+        """From (group, first, feature) and (group, second, feature) to (group, first, second)."""
+        size = self.sizes[0]
+        by_distance = queries[..., size:].gather(2, buckets.expand(len(queries), -1, -1))
+        with torch.autocast(DEVICE, enabled=False):
+            return queries[..., :size] @ keys.transpose(1, 2) + by_distance
+
     def forward(self, states: Tensor, buckets: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Scores (sentence, first, second), and each position's shares of a label's input."""
-        first, second, *shares = self.sides(states).split(self.sizes, 2)
-        first, second = (
-            drop_features(side.relu(), self.dropout / 2, self.training).transpose(0, 1)
-            for side in (first, second)
-        )
-        query, size = self.query(first).float(), self.sizes[0]
-        by_distance = query[..., size:].gather(2, buckets.expand(len(query), -1, -1))
-        with torch.autocast(DEVICE, enabled=False):
-            scores = query[..., :size] @ second.float().transpose(1, 2) + by_distance
-        return scores, shares[0], shares[1]
+        queries, keys, own, theirs = self.read(states)
+        return self.score(queries.transpose(0, 1), keys.transpose(0, 1), buckets), own, theirs
 
     def label(self, first: Tensor, second: Tensor) -> Tensor:
         scores: Tensor = self.labels((first + second).relu())
@@ -144,6 +145,8 @@ class Network(nn.Module):
         self.tokens = Tokens(width, 2 * hidden)
         # What the CRF's log posterior counts in a reading's score.
         self.trust = nn.Parameter(torch.ones(()))
+        # What a rival token's best heads count, its best dependents, and the token itself.
+        self.fit = nn.Parameter(torch.tensor([0.1, 0.1, 0.0]))
         self.ends = nn.Linear(2 * hidden, 1)
         self.arcs = nn.ModuleDict(
             {scheme: Pairs(len(own), settings) for scheme, own in classes.relations.items()}
@@ -183,10 +186,7 @@ class Network(nn.Module):
 
     def _run(self, number: int, inputs: Tensor) -> Tensor:
         weights: list[Tensor] = list(self.recurrent[number].parameters())
-        kept = torch.ones_like(weights[1][:1])
-        weights[1] = weights[1] * functional.dropout(
-            kept, self.settings.recurrent_dropout, self.training
-        )
+        weights[1] = drop_features(weights[1], self.settings.recurrent_dropout, self.training)
         start = inputs.new_zeros(1, inputs.shape[1], self.settings.hidden_size)
         return torch.lstm(
             inputs, (start, start), weights, True, 1, 0.0, self.training, False, False

@@ -45,9 +45,9 @@ class EncoderSettings:
     epochs: int = 30
     # Over all epochs, raw text is passed over this often.
     passes: float = 1
-    batch_words: int = 600
+    batch_words: int = 330
     rate: float = 3e-3
-    adapter_rate: float = 8e-4
+    adapter_rate: float = 1e-3
     # The rate rises in the first share of the steps, and falls to nothing in the last.
     warmup_share: float = 0.03
     decay_share: float = 0.7
@@ -64,6 +64,9 @@ class EncoderSettings:
     span_weight: float = 0.4
     tag_weight: float = 0.5
     reading_weight: float = 1.0
+    path_weight: float = 0.5
+    # Syntax learns to judge the readings that have this probability.
+    least_rival: float = 0.02
     seed: int = 0
 
     def with_transformer(self, name: str) -> "EncoderSettings":
@@ -72,6 +75,33 @@ class EncoderSettings:
             layers=2, pair_size=128, label_size=128, most_pieces=16_000, epochs=7, batch_words=480,
             rate=2e-3, dropout=0.25, recurrent_dropout=0.1, weight_decay=0.02, decay_share=0.8,
         )  # fmt: skip
+
+    def with_teacher(self) -> "EncoderSettings":
+        """Plenty of data fills a larger network, and takes the place of most dropout."""
+        return replace(
+            self, hidden_size=192, tag_size=48, pair_size=96, epochs=16, passes=3, batch_words=1000,
+            dropout=0.1, recurrent_dropout=0.0, input_dropout=0.08, weight_decay=0.03,
+            least_form_count=6, converted_weight=1.0,
+        )  # fmt: skip
+
+    def for_adapting(self, words: int) -> "EncoderSettings":
+        """A small treebank is passed over more often, in smaller steps."""
+        most = EncoderSettings.epochs // (4 if self.transformer else 2)
+        return replace(
+            self, epochs=most, batch_words=min(max(words // 40, 64), EncoderSettings.batch_words),
+            rate=8e-4, adapter_rate=4e-4, warmup_share=0.1, decay_share=0.9, dropout=0.25,
+            input_dropout=0.15, weight_decay=0.0, least_form_count=2,
+        )  # fmt: skip
+
+
+@dataclass(frozen=True)
+class TeachingSettings:
+    # They make about 1.12 times as many tokens.
+    words: int = 4_600_000
+    # Longer sentences are mostly lists, and slow.
+    longest: int = 90
+    # A checkpoint is saved after each.
+    shard_words: int = 100_000
 
 
 @dataclass(frozen=True)

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 import peft
 import torch
 import transformers
-from peft.helpers import disable_input_dtype_casting
 from torch import Tensor, nn
 
 from shabaka.neural.layers import Floats
-from shabaka.neural.network import DEVICE, HALF, half_precision, read_parameters
+from shabaka.neural.network import DEVICE, HALF, draw, drop_features, half_precision
+from shabaka.neural.rounding import read_parameters
 from shabaka.neural.settings import EncoderSettings
 from shabaka.storage.section import Section
 from shabaka.treebank.errors import InputError
@@ -35,7 +34,7 @@ class Transformer(nn.Module):
     def __init__(self, settings: EncoderSettings, source: str | None = None) -> None:
         """`source` is a name or a folder for the base weights, in place of the settings' own."""
         super().__init__()
-        name = source or settings.transformer
+        self._name = name = source or settings.transformer
         transformers.logging.set_verbosity_error()  # It would list the layers that are left out.
         transformers.logging.disable_progress_bar()
         try:
@@ -47,26 +46,26 @@ class Transformer(nn.Module):
             )
         except (OSError, ValueError) as error:
             raise InputError(
-                f"the transformer {name} cannot be loaded ({str(error).splitlines()[0]}); let it be "
-                "downloaded once, or name a folder that has it with --transformer"
+                f"the transformer {name} cannot be loaded ({str(error).splitlines()[0]}); "
+                "let it be downloaded once, or name a folder that has it with --transformer"
             ) from None
         base.pooler = None
         # Masking subwords guards against overfitting too, and costs no time.
         for layer in base.modules():
             if isinstance(layer, nn.Dropout):
                 layer.p = 0
+        # Adapting the lowest quarter of the layers would take a sixth more time.
+        lowest = "|".join(map(str, range(config.num_hidden_layers // 4)))
         adapters = peft.LoraConfig(
-            r=settings.rank, lora_alpha=settings.rank, target_modules="all-linear"
-        )
-        self._adapted = [
-            peft.get_peft_model(base, adapters)
-        ]  # in a list, or torch would own it too
-        self.base = base
-        self.output = nn.Sequential(
-            nn.Dropout(settings.dropout / 2),
-            nn.Linear(2 * config.hidden_size, settings.context_size),
-            nn.LayerNorm(settings.context_size, elementwise_affine=False),
-        )
+            r=settings.rank, lora_alpha=settings.rank, target_modules="all-linear",
+            exclude_modules=rf".*\.({lowest})\..*",
+        )  # fmt: skip
+        # In a list, or torch would own the layers twice.
+        self._adapted = [peft.get_peft_model(base, adapters)]
+        for layer in base.modules():
+            layer.cast_input_dtype_enabled = False  # Autocast would only cast them back.
+        self.base, self._dropout = base, settings.dropout / 2
+        self.output = nn.Linear(2 * config.hidden_size, settings.context_size)
         self._window = min(tokenizer.model_max_length, config.max_position_embeddings, _MOST_WINDOW)
         self._first, self._last = tokenizer("")["input_ids"]
         self.subwords = lru_cache(_CACHED_WORDS)(self._find_subwords)
@@ -80,19 +79,19 @@ class Transformer(nn.Module):
             ids = np.full((len(group), lengths[group[0]]), self._tokenizer.pad_token_id)
             for row, i in zip(ids, group, strict=True):
                 row[: lengths[i]] = self._first, *chain(*windows[i]), self._last
-            if self.training and (hidden := self._tokenizer.mask_token_id) is not None:
-                is_word = (ids != self._first) & (ids != self._last)
-                ids[is_word & (torch.rand(ids.shape).numpy() < _MASKED_SHARE)] = hidden
             mask = np.arange(ids.shape[1]) < np.array([lengths[i] for i in group])[:, None]
-            tensors = (torch.as_tensor(each, device=DEVICE) for each in (ids, mask))
-            with disable_input_dtype_casting(self.base) if self.training else nullcontext():
-                states = self.base(*tensors).last_hidden_state.unbind()
+            own_ids, own_mask = (torch.as_tensor(each, device=DEVICE) for each in (ids, mask))
+            if self.training and (hidden := self._tokenizer.mask_token_id) is not None:
+                is_word = (own_ids != self._first) & (own_ids != self._last)
+                own_ids[is_word & draw(ids.shape, _MASKED_SHARE)] = hidden
+            states = self.base(own_ids, own_mask).last_hidden_state.unbind()
             found |= {i: own[1 : lengths[i] - 1] for i, own in zip(group, states, strict=True)}
         subwords = torch.cat([found[i] for i in range(len(windows))]).float()
         sizes = torch.tensor(list(map(len, chain(*windows))), device=DEVICE)
         means = torch.segment_reduce(subwords, "mean", lengths=sizes)
-        vectors: Tensor = self.output(torch.cat([means, subwords[sizes.cumsum(0) - 1]], 1))
-        return vectors.float()
+        both = torch.cat([means, subwords[sizes.cumsum(0) - 1]], 1)
+        vectors = self.output(drop_features(both, self._dropout, self.training, along=0)).float()
+        return nn.functional.layer_norm(vectors, vectors.shape[1:])
 
     def _windows(self, words: Sequence[str]) -> Iterator[list[list[int]]]:
         """A sentence that is too long is read in equal parts."""
@@ -101,7 +100,7 @@ class Transformer(nn.Module):
         if words:
             count = -(-ends[-1] // room)
             cuts = ends.searchsorted(np.arange(count + 1) * ends[-1] // count, "right")
-            yield from (subwords[a:b] for a, b in zip(cuts, cuts[1:], strict=False))
+            yield from (subwords[a:b] for a, b in pairwise(cuts))
 
     def _find_subwords(self, word: str) -> list[int]:
         ids = self._tokenizer(f" {word}", add_special_tokens=False, split_special_tokens=True)[
@@ -110,17 +109,21 @@ class Transformer(nn.Module):
         del ids[_MOST_SUBWORDS // 2 : -_MOST_SUBWORDS // 2]
         return ids or [self._tokenizer.unk_token_id]
 
+    def take(self, section: Section) -> None:
+        """The adapters of a trained one."""
+        if not read_parameters(self, section):
+            raise InputError(
+                f"{self._name} is not the transformer that this model was trained on, which "
+                "`shabaka info` names; give --transformer a folder that has that one"
+            )
+
     @classmethod
-    def from_section(
+    def for_reading(
         cls, section: Section, settings: EncoderSettings, source: str | None
     ) -> Transformer:
-        """For reading only: the adapters are added into the base weights."""
+        """With the adapters added into the base weights."""
         transformer = cls(settings, source)
-        if not read_parameters(transformer, section):
-            raise InputError(
-                f"{source or settings.transformer} is not the transformer that this model was "
-                f"trained on; give --transformer a copy of {settings.transformer}"
-            )
+        transformer.take(section)
         transformer._adapted.pop().merge_and_unload()
         return transformer.to(DEVICE).eval()
 

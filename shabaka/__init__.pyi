@@ -8,6 +8,7 @@ from .model import Model as Model
 from .pipeline import Parser as Parser, load as load
 from .result import ParsedSentence as ParsedSentence, ParsedText as ParsedText, read as read
 from .storage.section import ModelError as ModelError
+from .training.adapting import adapt as adapt
 from .training.models import (
     train as train,
     train_dependencies as train_dependencies,

@@ -73,7 +73,7 @@ class Parser(PickledAsRecipe):
         lemmatizer, encoder = self.parts.lemmatizer, self._word_encoder
         return Pipeline(
             "words",
-            # The compact encoder would halve the speed, and whoever asks for a transformer has time.
+            # The compact encoder would halve the speed. Whoever asks for a transformer has time.
             *self._lattices(encoder if encoder and encoder.settings.transformer else None),
             segmenting.FixPath(),
             tagging.MakeTokens(treebank_spelling=False),

@@ -78,7 +78,7 @@ files_argument = click.argument(
     callback=lambda _context, _parameter, files: files or ("-",),
 )
 model_option = click.option(
-    "--model", metavar="FILE", help="A model file; by default the bundled one."
+    "--model", metavar="FILE", help="A model file, or large; by default the bundled one."
 )
 output_option = click.option(
     "-o",

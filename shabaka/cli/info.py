@@ -71,7 +71,7 @@ def _summary(record: dict[str, Any]) -> Iterator[str]:
         for cycle in (Cycle(**fields) for fields in record["history"]):
             if cycle.cycle == record["kept_cycles"][cycle.grammar - 1]:
                 yield f"  {cycle}"
-    if record["parsers"]:
+    if record["parsers"] or "encoder" in record:
         yield "dependencies:"
         yield from (f"  {line}" for line in _parser_lines(record))
 
@@ -91,6 +91,8 @@ def score_lines(record: dict[str, Any]) -> Iterator[str]:
     for scheme, by_source in record.get("dev_scores", {}).items():
         for source, scores in by_source.items():
             figures = ", ".join(f"{metric} {value:.2f}" for metric, value in scores.items())
+            if before := record.get("scores_before", {}).get(scheme, {}).get(source):
+                figures += f", from {' and '.join(f'{value:.2f}' for value in before.values())}"
             yield f"{scheme} {source}: dev {figures} (gold tokens, {morphology} morphology)"
 
 

@@ -8,8 +8,14 @@ import click
 from shabaka.cli import common
 from shabaka.cli.info import score_lines
 from shabaka.model import Model
+from shabaka.training.adapting import adapt
 from shabaka.training.models import train, train_dependencies, train_grammar
-from shabaka.training.options import DependencyOptions, GrammarOptions, ModelOptions
+from shabaka.training.options import (
+    AdaptingOptions,
+    DependencyOptions,
+    GrammarOptions,
+    ModelOptions,
+)
 
 
 @click.group("train")
@@ -33,6 +39,12 @@ _add(
     ModelOptions,
     "Train every stage for raw Arabic, from PATB brackets, CATiB or UD files.\n\n"
     "Of files of several kinds, all train the parsers, and the first kind the segmenter too.",
+)
+_add(
+    "adapt",
+    adapt,
+    AdaptingOptions,
+    "Go on from a trained model, on UD, CATiB or PATB files. It needs none of its data.",
 )
 _add(
     "grammar",

@@ -54,7 +54,8 @@ SETTINGS = CorpusSettings()
 def tune_process() -> None:
     """For a process that is ours alone, a command or a worker, before numpy is imported."""
     # Nothing gains from BLAS threads, and starting them slows numpy's import.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
     # Trees have no cycles, so frequent searches for some are wasted.
     gc.set_threshold(2_000_000, 100, 100)
     # Freeing the model and its caches one by one would add a tenth of a second to the exit.

@@ -78,11 +78,12 @@ class AttachByTransitions:
     matcher: Matcher | None
 
     def __call__(self, batch: ParsingBatch) -> None:
-        tokens, found = batch.tokens, []
+        tokens, found, description = batch.tokens, [], self.parser.description
+        has_rationality = description.is_guided and "RAT" in description.features.split("+")
         for sentence in tokens.sizes.nonzero()[0].tolist():
             own = tokens.objects(sentence)
-            seen, guide = parser_view(own, own, self.scheme), None
-            if self.parser.description.is_guided:
+            seen, guide = parser_view(own, own, self.scheme, has_rationality), None
+            if description.is_guided:
                 rows, (heads, relations, tags, *_) = tokens.rows(sentence), batch.converted
                 guide = guide_tokens(heads[rows], relations[rows], tags[rows])
             found += self.parser.parse(self.matcher.filled(seen) if self.matcher else seen, guide)
@@ -135,13 +136,17 @@ def guide_tokens(
     return [Token("", xpos=tag, head=head, relation=relation) for head, relation, tag in rows]
 
 
-def parser_view(tokens: Iterable[Token], guide: Iterable[Token], scheme: Scheme) -> list[Token]:
-    """The tokens as a parser knows them: with no analysis, and for CATiB with the guide's tags."""
+def parser_view(
+    tokens: Iterable[Token], guide: Iterable[Token], scheme: Scheme, has_rationality: bool
+) -> list[Token]:
+    """The tokens as a parser knows them: with at most the rationality of their analysis, and for
+    CATiB with the guide's tags."""
     is_catib = scheme == "catib"
     return [
         Token(
             t.form, None, None, t.role, t.lemma, t.upos, other.xpos if is_catib else None,
             t.feats, t.head, t.relation,
+            analysis={k: v for k, v in t.analysis.items() if has_rationality and k == "rat"},
         )
         for t, other in zip(tokens, guide, strict=True)
     ]  # fmt: skip

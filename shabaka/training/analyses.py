@@ -27,7 +27,7 @@ from shabaka.morphology.learning import learn_part
 from shabaka.morphology.tokenization import retokenize
 from shabaka.storage.checkpoint import digest
 from shabaka.storage.section import Section, numbered
-from shabaka.training.options import ModelOptions
+from shabaka.training.options import GrammarOptions
 from shabaka.training.run import Run
 from shabaka.training.segmenter import token_lattices
 from shabaka.treebank.batch import offsets_of
@@ -57,11 +57,23 @@ class Analyzed(NamedTuple):
 
 
 @collector_paused()
-def train(run: Run[ModelOptions], treebanks: Sequence[Treebank], text: Sequence[str]) -> Analyzed:
-    settings, bundled = READING_SETTINGS, morphology.bundled_part()
-    data = digest(s.words for each in treebanks for s in each.sentences), digest(text)
-    saved = run.checkpoint("segmenter", *data, digest(bundled.arrays.values()), settings)
-    section = saved.load_or_make(lambda: learn(treebanks, text, bundled, settings, run.threads))
+def train(
+    run: Run[GrammarOptions],
+    treebanks: Sequence[Treebank],
+    text: Sequence[str],
+    earlier: Segmenter | None = None,
+) -> Analyzed:
+    """It goes on from an `earlier` segmenter, if there is one."""
+    settings, parts = READING_SETTINGS, [morphology.bundled_part()]
+    data = [digest(s.words for each in treebanks for s in each.sentences), digest(text)]
+    if earlier:
+        assert isinstance(earlier.tags, morphology.Lexicon)
+        settings, parts = replace(settings, rate=settings.adapting_rate), list(earlier.tags.parts)
+        data.append(digest([earlier.weights.steps.tobytes()]))
+    saved = run.checkpoint("segmenter", *data, digest(parts[0].arrays.values()), settings)
+    section = saved.load_or_make(
+        lambda: learn(treebanks, text, parts, settings, run.threads, earlier)
+    )
     segmenter, *by_fold = map(Segmenter.from_section, section.parts.values())
 
     assert isinstance(segmenter.tags, morphology.Lexicon)
@@ -90,9 +102,10 @@ def train(run: Run[ModelOptions], treebanks: Sequence[Treebank], text: Sequence[
 def learn(
     treebanks: Sequence[Treebank],
     text: Sequence[str],
-    bundled: Section,
+    parts: Sequence[Section],
     settings: ReadingSettings,
     threads: int,
+    earlier: Segmenter | None = None,
 ) -> Section:
     """The segmenter, whose weights are the mean of those of the rest: one without each fold.
 
@@ -104,10 +117,10 @@ def learn(
         for each in (each for each in treebank.sentences if each.words):
             sentences.append(retokenize(each) if treebank.kind == "catib" else each)
             gold.append(gold_sentence(sentences[-1], with_catib(sentences[-1], treebank.kind)))
-    usage, folds = Usage.learn(text) if text else Usage.empty(), deal_folds(len(sentences))
-    known = morphology.Lexicon([bundled])
+    usage = earlier.usage if earlier else Usage.learn(text) if text else Usage.empty()
+    known, folds = morphology.Lexicon(parts), deal_folds(len(sentences))
     whole, *by_fold = (
-        morphology.Lexicon([bundled, learn_part([sentences[i] for i in own], known)])
+        morphology.Lexicon([*parts, learn_part([sentences[i] for i in own], known)])
         for own in (sorted({*range(len(gold))} - {*fold}) for fold in [[], *folds])
     )
     examples = [
@@ -115,11 +128,11 @@ def learn(
         for lexicon, fold in zip(by_fold, folds, strict=True)
     ]
     vocalized = list(Examples(whole, usage, settings).of_raw_text(text))
-    weights = fit_folds(examples, vocalized, settings, threads)
+    weights = fit_folds(examples, vocalized, settings, threads, earlier and earlier.weights)
     mean = replace(weights[0], values=np.mean([each.values for each in weights], 0))
     first = treebanks[0].sentences
     words, habits = (
-        Lexicon.learn(count_words(first).items()),
+        Lexicon.learn(count_words(first).items(), earlier and earlier.lexicon),
         Habits.learn(first, SETTINGS.run_on_share),
     )
     segmenters = (

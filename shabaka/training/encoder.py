@@ -3,30 +3,34 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from importlib.util import find_spec
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import regex
 
-from shabaka.grammar.corpus import Corpus
 from shabaka.lattice.pruning import prune
 from shabaka.lattice.segmenter import Segmenter
 from shabaka.lattice.settings import LatticeOptions
 from shabaka.lattice.vectors import learn_vectors, number_words
-from shabaka.model import ENCODER
+from shabaka.model import ENCODER, Model, Scheme
+from shabaka.neural.encoder import INSTALL_LARGE
 from shabaka.neural.lessons import Course, Vectors
 from shabaka.neural.settings import EncoderSettings, VectorSettings
+from shabaka.pipeline import Parser
 from shabaka.storage.checkpoint import digest
 from shabaka.storage.section import Section, pack_strings
 from shabaka.training.analyses import Analyzed
 from shabaka.training.lessons import Reader
-from shabaka.training.options import ModelOptions
+from shabaka.training.options import AdaptingOptions, ModelOptions
 from shabaka.training.run import Run
 from shabaka.training.sentences import TrainingSentences
+from shabaka.training.teaching import Teacher, taught_sentences, taught_shards
 from shabaka.treebank.batch import Words
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.forms import token_key
 from shabaka.treebank.reading import Treebank
-from shabaka.treebank.sentence import Token, Word
+from shabaka.treebank.sentence import Sentence, Token, Word
 
 _INSTALL = "install Shabaka with its extra `train`"
 _WORD = regex.compile(r"[\p{L}\p{M}]+|\d+|\S")
@@ -37,58 +41,103 @@ _LEAST_SIZE = 16
 _END_PASSES = 2
 
 
+class Trained(NamedTuple):
+    """`held_out` has a teacher's trees, by scheme, for sentences that the encoder never saw."""
+
+    section: Section
+    held_out: dict[Scheme, list[Sentence]]
+
+
 def is_wanted(treebanks: Sequence[Treebank], options: ModelOptions) -> bool:
     """Unless the user has said, one is trained if the treebanks are large enough for it."""
     tokens = sum(len(sentence.tokens) for each in treebanks for sentence in each.sentences)
-    if not (tokens >= EncoderSettings.least_tokens if options.encoder is None else options.encoder):
+    if options.encoder or options.transformer or options.teacher:
+        require_torch(bool(options.transformer))
+    elif options.encoder is False or tokens < EncoderSettings.least_tokens:
         return False
-    if find_spec("torch"):
-        return True
-    if options.encoder:
-        raise InputError(f"training the encoder needs torch; {_INSTALL}")
-    options.warn(
-        f"without torch the model gets no encoder, so is slower and less accurate; {_INSTALL}"
-    )
-    return False
+    elif not find_spec("torch"):
+        options.warn(
+            f"without torch the model gets no encoder, so is slower and less accurate; {_INSTALL}"
+        )
+        return False
+    return True
+
+
+def require_torch(has_transformer: bool) -> None:
+    for name in ("torch", "transformers", "peft") if has_transformer else ("torch",):
+        if not find_spec(name):
+            remedy = INSTALL_LARGE if has_transformer else _INSTALL
+            raise InputError(f"training the encoder needs {name}; {remedy}")
 
 
 def train(
     run: Run[ModelOptions],
     sentences: TrainingSentences,
-    segmenter: Segmenter,
+    student: Model,
     analyzed: Analyzed | None,
-    text: list[str],
-) -> Section:
+    texts: Sequence[Sequence[str]],
+    teacher: Parser | None,
+) -> Trained:
+    """The `student` has the stages before the encoder. `texts` are the unlabelled files."""
     from shabaka.neural.training import Trainer  # It imports torch.
 
-    options, settings = run.options, EncoderSettings(seed=run.options.seed)
+    options, settings, segmenter = run.options, EncoderSettings(), student.segmenter
+    assert segmenter
     if options.transformer:
         settings = settings.with_transformer(options.transformer)
-    settings = replace(settings, epochs=options.epochs or settings.epochs)
-    corpus = Corpus.from_trees(sentences.trees, sentences.preparation)
-    symbols, course = corpus.backbone.names, Course()
+    elif teacher:
+        settings = settings.with_teacher()
+    settings = replace(settings, epochs=options.epochs or settings.epochs, seed=options.seed)
+    backbone, course, text = student.grammar.backbone, Course(), list(chain(*texts))
     words = (each.words for treebank in sentences.treebanks for each in treebank.sentences)
-    data = *map(digest, (words, sentences.lattices.predictions, text)), symbols
+    data = [*map(digest, (words, sentences.lattices.predictions, text)), backbone.names]
+    data.append(settings.least_posterior)
 
     def make_lessons() -> Section:
         reader = Reader(Course(), segmenter, settings.least_posterior)
-        reader.course.lessons += reader.treebanks(sentences, corpus, analyzed)
+        reader.course.lessons += reader.treebanks(sentences, backbone, analyzed)
         if analyzed:
             reader.course.lessons += reader.raw_text(analyzed, text)
         if options.transformer:
             reader.course.lessons += [*reader.ends(sentences.treebanks[0].sentences)] * _END_PASSES
         return reader.course.to_section()
 
-    kind = settings.least_posterior, bool(options.transformer)
-    course.add(run.checkpoint("lessons", *data, kind).load_or_make(make_lessons))
-    vectors = _vectors(run, sentences, segmenter, text)
-    trainer = Trainer(course, len(sentences.trees), vectors, symbols, settings)
+    course.add(run.checkpoint("lessons", *data, options.transformer).load_or_make(make_lessons))
+    vectors, held_out = _vectors(run, sentences, segmenter, text), Course()
+    if teacher:
+        assert teacher.model.origin
+        data += teacher.model.origin.digest, options.taught_words
+        notes = Teacher(teacher, student, settings.least_posterior)
+        for number, section in enumerate(taught_shards(run, notes, texts, data)):
+            (held_out if number == 1 else course).add(section)
+    trainer = Trainer.new(course, len(sentences.trees), vectors, backbone.names, settings)
+    section = trainer.train(run.checkpoint(ENCODER, *data, settings), run.threads, run.report)
+    return Trained(section, taught_sentences(held_out))
 
-    def report(epoch: int, losses: dict[str, float]) -> None:
-        parts = ", ".join(f"{name} {loss:.3f}" for name, loss in losses.items())
-        run.report(f"encoder, epoch {epoch} of {settings.epochs}: loss on {parts}")
 
-    return trainer.train(run.checkpoint(ENCODER, *data, settings), run.threads, report)
+def adapt(
+    run: Run[AdaptingOptions],
+    sentences: TrainingSentences,
+    model: Model,
+    analyzed: Analyzed,
+    earlier: Section,
+) -> Section:
+    from shabaka.neural.training import Trainer  # It imports torch.
+
+    options, backbone = run.options, model.grammar.backbone
+    settings = EncoderSettings(**earlier.meta["settings"])
+    reader = Reader(Course(), analyzed.segmenter, settings.least_posterior)
+    lessons = reader.course.lessons
+    lessons += reader.treebanks(sentences, backbone, analyzed)
+    if settings.transformer:
+        lessons += reader.ends(sentences.treebanks[0].sentences)
+    settings = settings.for_adapting(sum(len(each.words) for each in lessons))
+    settings = replace(settings, epochs=options.epochs or settings.epochs, seed=options.seed)
+    source = options.transformer and str(options.transformer)
+    trainer = Trainer.going_on(earlier, reader.course, backbone.names, settings, source)
+    data = digest(table.tobytes() for each in lessons for table in each)
+    saved = run.checkpoint(ENCODER, data, earlier.meta, backbone.names, settings)
+    return trainer.train(saved, run.threads, run.report)
 
 
 def _vectors(

@@ -9,6 +9,7 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
+from shabaka.grammar.backbone import Backbone
 from shabaka.grammar.corpus import Corpus
 from shabaka.lattice.boundaries import surroundings
 from shabaka.lattice.full_analyses import ENDINGS
@@ -50,12 +51,13 @@ class Reader:
         return self.course.read(forms, analyses.offsets, candidates, targets)
 
     def treebanks(
-        self, sentences: TrainingSentences, corpus: Corpus, analyzed: Analyzed | None
+        self, sentences: TrainingSentences, backbone: Backbone, analyzed: Analyzed | None
     ) -> Iterator[Lesson]:
         """Each sentence's words are weighed by a CRF that never saw it."""
         kinds = [each.kind for each in sentences.treebanks for s in each.sentences if s.words]
         words = self._held_out(analyzed) if analyzed else self._tagged(sentences)
-        rows = zip(words, self.course.paths(sentences.lattices), corpus.spans(), kinds, strict=True)
+        all_spans = Corpus.from_trees(sentences.trees, sentences.preparation).spans(backbone)
+        rows = zip(words, self.course.paths(sentences.lattices), all_spans, kinds, strict=True)
         for i, (lesson, path, spans, kind) in enumerate(rows):
             trees = {k: gold[i].tokens for k, gold in sentences.gold.items() if i < len(gold)}
             attachments = {
@@ -81,7 +83,7 @@ class Reader:
                     yield lesson
 
     def ends(self, sentences: Sequence[Sentence]) -> Iterator[Lesson]:
-        """Whether the treebank ends a sentence at each stop inside a paragraph, if it marks those."""
+        """Whether a sentence ends at each stop inside a paragraph, if the treebank marks those."""
         starts = np.cumsum([any(k.startswith("newpar") for k in s.comments) for s in sentences])
         for number, group in groupby(zip(starts, sentences, strict=True), lambda pair: pair[0]):
             parts = [written(sentence.words) for _, sentence in group]

@@ -1,14 +1,22 @@
 """The steps that make each kind of model: what the three `shabaka train` commands do."""
 
 from dataclasses import replace
+from itertools import chain
 
 from shabaka.lattice.lemmas import Lemmatizer
 from shabaka.model import ENCODER, LEMMATIZER, Model
 from shabaka.training import analyses, encoder, grammar, parsers, segmenter
 from shabaka.training.options import DependencyOptions, GrammarOptions, ModelOptions
-from shabaka.training.record import dev_scores, fingerprints, new_record, source_names
+from shabaka.training.record import (
+    dev_scores,
+    encoder_record,
+    fingerprints,
+    new_record,
+    source_names,
+)
 from shabaka.training.run import Run
 from shabaka.training.sentences import Brackets, TrainingSentences, clean_trees
+from shabaka.training.teaching import open_teacher
 from shabaka.treebank.options import takes
 from shabaka.treebank.schemes import unknown_labels
 
@@ -27,13 +35,15 @@ def train(options: ModelOptions) -> Model:
         treebanks, dev = run.read_by_kind(), run.read_dev()
         first, *others = treebanks
         has_encoder = encoder.is_wanted(treebanks, options)
+        teacher = open_teacher(options)
         normalization = segmenter.normalize([*treebanks, dev] if dev else treebanks, options)
         # Before any training, so that a bad tree is found at once.
         preparation = options.preparation(first)
         sentences = TrainingSentences(treebanks, preparation)
         dev_sentences = TrainingSentences([dev], preparation) if dev else None
 
-        text, lemmatizer, analyzed = segmenter.read_unlabelled(options), None, None
+        texts, lemmatizer, analyzed = segmenter.read_unlabelled(options), None, None
+        text = list(chain(*texts))
         if options.lexicon and not options.analyses:
             analyzed = analyses.train(run, treebanks, text)
             trained = analyzed.segmenter
@@ -49,15 +59,7 @@ def train(options: ModelOptions) -> Model:
             dev_sentences.tag(trained)
 
         product, history = grammar.train(run, sentences, dev_sentences)
-        packed = (
-            {ENCODER: encoder.train(run, sentences, trained, analyzed, text)} if has_encoder else {}
-        )
-        # Beside a transformer they would be of no use, and take a sixth of the file.
-        if not options.transformer:
-            packed |= parsers.train_guided(run, sentences, lemmatizer)
-        if lemmatizer:
-            packed[LEMMATIZER] = lemmatizer.to_section()
-
+        packed = {LEMMATIZER: lemmatizer.to_section()} if lemmatizer else {}
         record = new_record(first, dev, options.settings) | {
             "history": history,
             "other_treebanks": [each.record for each in others],
@@ -66,9 +68,15 @@ def train(options: ModelOptions) -> Model:
         }
         if sentences.right:
             record["leaf_tags"] = sentences.leaf_tags()
+        model, held_out = Model(product, trained, normalization, True, record, packed), None
         if has_encoder:
-            record[ENCODER] = {"schemes": list(sentences.gold), **packed[ENCODER].meta["settings"]}
-        model = Model(product, trained, normalization, True, record, packed)
+            packed[ENCODER], held_out = encoder.train(
+                run, sentences, model, analyzed, texts, teacher
+            )
+            record[ENCODER] = encoder_record(packed[ENCODER], options.teacher)
+        # Beside a transformer they would be of no use, and take a sixth of the file.
+        if not options.transformer:
+            packed |= parsers.train_guided(run, sentences, lemmatizer, model, held_out)
         if dev_sentences:
             record["dev_scores"] = dev_scores(model, dev_sentences.gold)
         return run.save(model)

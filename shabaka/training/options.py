@@ -12,8 +12,8 @@ from shabaka.grammar.preparation import Preparation
 from shabaka.grammar.settings import TrainingSettings
 from shabaka.model import Scheme
 from shabaka.morphology.camel import database_file
-from shabaka.neural.settings import EncoderSettings
-from shabaka.options import AnalyzerName, AnalyzerOptions, ScriptName
+from shabaka.neural.settings import EncoderSettings, TeachingSettings
+from shabaka.options import AnalyzerName, AnalyzerOptions, ScriptName, WordOptions
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.files import FilePath
 from shabaka.treebank.options import Checked, option, same_as, values
@@ -58,6 +58,7 @@ class TrainingOptions(Checked):
 
     def input_files(self) -> list[FilePath | None]:
         named = ("dev", "documents", "dev_documents", "raw", "analyses", "unlabelled", "files")
+        named += ("teacher", "model")
         given = vars(self)
         files = [path for name in named for path in listed(given.get(name) or ())]
         return [*files, database_file(given.get("camel_db"))]
@@ -147,6 +148,34 @@ class ModelOptions(GrammarOptions):
         "Build the encoder on this pretrained one, named as on a model hub or by its folder.",
         metavar="NAME",
     )
+    teacher: FilePath | None = option(
+        None,
+        "A model, such as large, whose parses of the unlabelled text the encoder learns too.",
+        metavar="MODEL",
+    )
+    taught_words: int = option(
+        TeachingSettings.words, "How much of it the teacher parses.", (1, None)
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.transformer or self.teacher) and self.encoder is False:
+            raise InputError("--transformer and --teacher train an encoder; leave out --no-encoder")
+        if self.teacher and not self.unlabelled:
+            raise InputError("the teacher needs text to parse; give some with --unlabelled")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdaptingOptions(GrammarOptions):
+    """The grammar's options count only if there are brackets enough for a new one."""
+
+    model: FilePath | None = option(
+        None,
+        "The model to go on from: a file, or large. By default the bundled one.",
+        metavar="MODEL",
+    )
+    transformer: FilePath | None = same_as(WordOptions, "transformer")
+    epochs: int | None = option(None, "The encoder's.", (1, None))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,6 @@
 """Training the dependency parsers: beside a grammar whose trees guide them, or alone."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -11,7 +12,8 @@ from shabaka.dependency.training import train_parser
 from shabaka.lattice.camel import CamelAnalyzer
 from shabaka.lattice.camel_matching import Matcher
 from shabaka.lattice.lemmas import Lemmatizer
-from shabaka.model import LEMMATIZER, Model, parser_name
+from shabaka.model import LEMMATIZER, Model, Scheme, parser_name
+from shabaka.pipeline import Parser
 from shabaka.stages.attaching import parser_view
 from shabaka.stages.parts import open_analyzer
 from shabaka.storage.checkpoint import digest
@@ -20,34 +22,38 @@ from shabaka.training import segmenter
 from shabaka.training.annotation import annotate, fill_lemmas, needs_analyzer, with_tags
 from shabaka.training.grammar import find_guides
 from shabaka.training.options import DependencyOptions, ModelOptions
-from shabaka.training.record import attachment_scores, new_record
+from shabaka.training.record import attachment_scores, new_record, parsed_tokens
 from shabaka.training.run import Run
 from shabaka.training.sentences import TrainingSentences
 from shabaka.treebank.reading import collector_paused
 from shabaka.treebank.schemes import unknown_labels
-from shabaka.treebank.sentence import Token
+from shabaka.treebank.sentence import Sentence, Token
+
+# A scheme, its sentences with predicted morphology, and their guides.
+Views = tuple[Scheme, list[list[Token]], list[list[Token]]]
 
 
 @collector_paused()
 def train_guided(
-    run: Run[ModelOptions], sentences: TrainingSentences, lemmatizer: Lemmatizer | None
+    run: Run[ModelOptions],
+    sentences: TrainingSentences,
+    lemmatizer: Lemmatizer | None,
+    model: Model,
+    held_out: Mapping[Scheme, Sequence[Sentence]] | None,
 ) -> dict[str, Section]:
-    """Both parsers for each scheme, which learn where to follow the head rules' tree."""
-    settings = ParserSettings(seed=run.options.seed)
-    guides = find_guides(run, sentences, settings)
-    known = sum(bool(each.words) for each in sentences.treebanks[0].sentences)
-    jobs = {}
-    for scheme, gold in sentences.gold.items():
-        predicted = with_tags(gold, sentences.lattices.predictions)
-        fill_lemmas(predicted, lemmatizer, gold[:known])
-        tokens = (token for each in predicted for token in each.tokens)
-        for token, reading in zip(tokens, sentences.lattices.readings, strict=False):
-            token.lemma = reading.lemma if reading else token.lemma
-        own = guides[: len(gold)]
-        seen = [
-            parser_view(s.tokens, guide, scheme) for s, guide in zip(predicted, own, strict=True)
-        ]
-        spec = default_spec(token for tokens in seen for token in tokens)
+    """Both parsers for each scheme, which learn where to follow the head rules' tree.
+
+    With a teacher's `held_out` trees, the guides are the `model`'s own, as they will be in use.
+    """
+    settings, jobs = ParserSettings(seed=run.options.seed), {}
+    if held_out:
+        views = _as_the_model_sees(model, sentences.gold, held_out)
+    else:
+        views = _jackknifed(sentences, lemmatizer, find_guides(run, sentences, settings))
+    for scheme, predicted, own in views:
+        pairs = zip(predicted, own, strict=True)
+        seen = [parser_view(*pair, scheme, has_rationality=bool(sentences.right)) for pair in pairs]
+        spec = default_spec((token for tokens in seen for token in tokens), bool(sentences.right))
         # The head rules give one root, and so do the parsers beside them.
         train = partial(train_parser, seen, spec, settings=settings, guides=own, single_root=True)
         identity = digest((*seen, *own, settings))
@@ -59,6 +65,41 @@ def train_guided(
         return run.checkpoint(name, identity).load_or_make(lambda: job().to_section())
 
     return dict(zip(jobs, ordered_map(train_one, jobs, run.threads), strict=True))
+
+
+def _jackknifed(
+    sentences: TrainingSentences, lemmatizer: Lemmatizer | None, guides: list[list[Token]]
+) -> Iterator[Views]:
+    known = sum(bool(each.words) for each in sentences.treebanks[0].sentences)
+    for scheme, gold in sentences.gold.items():
+        predicted = with_tags(gold, sentences.lattices.predictions)
+        fill_lemmas(predicted, lemmatizer, gold[:known])
+        tokens = (token for each in predicted for token in each.tokens)
+        for token, reading in zip(tokens, sentences.lattices.readings, strict=False):
+            if reading:
+                token.lemma, token.analysis = reading.lemma, dict(reading.feats)
+        yield scheme, [each.tokens for each in predicted], guides[: len(gold)]
+
+
+def _as_the_model_sees(
+    model: Model,
+    gold: Mapping[Scheme, Sequence[Sentence]],
+    held_out: Mapping[Scheme, Sequence[Sentence]],
+) -> Iterator[Views]:
+    """The treebank has the newswire, and the held-out sentences the guide's usual errors."""
+    parser = Parser(model, scheme="catib", deps="converter")
+    own, other = (parsed_tokens(parser, each["catib"]) for each in (gold, held_out))
+    for scheme, sentences in gold.items():
+        taught = held_out.get(scheme, ())
+        guides = own[: len(sentences)] + other[: len(taught)]
+        predicted = [
+            [
+                replace(t, head=right.head, relation=right.relation)
+                for t, right in zip(guide, each.tokens, strict=True)
+            ]
+            for guide, each in zip(guides, [*sentences, *taught], strict=True)
+        ]
+        yield scheme, predicted, guides
 
 
 @collector_paused()

@@ -15,8 +15,9 @@ from shabaka.grammar.settings import TrainingSettings
 from shabaka.model import Model, Scheme
 from shabaka.pipeline import Parser
 from shabaka.stages.stage import ParsingBatch
+from shabaka.storage.section import Section
 from shabaka.training.options import ModelOptions, listed
-from shabaka.treebank.files import file_name
+from shabaka.treebank.files import FilePath, file_name
 from shabaka.treebank.forms import spelling_key
 from shabaka.treebank.reading import Treebank
 from shabaka.treebank.sentence import Sentence, Token
@@ -44,17 +45,29 @@ def source_names(options: ModelOptions) -> dict[str, list[str]]:
     return {key: [Path(file_name(path)).name for path in listed(files[key])] for key in files}
 
 
-def dev_scores(model: Model, dev: Mapping[Scheme, Sequence[Sentence]]) -> dict[str, Any]:
+def encoder_record(encoder: Section, teacher: FilePath | None = None) -> dict[str, Any]:
+    record = {"schemes": list(encoder.parts["arcs"].parts), **encoder.meta["settings"]}
+    return record | ({"teacher": Path(teacher).name} if teacher else {})
+
+
+def dev_scores(
+    model: Model, dev: Mapping[Scheme, Sequence[Sentence]], transformer: FilePath | None = None
+) -> dict[str, Any]:
     """By scheme, source of dependencies and metric, on gold tokens with predicted morphology."""
     scores: dict[str, Any] = {}
     for scheme, gold in dev.items():
-        given = list(map(bare, gold))
         for source in model.sources(scheme):
-            parser = Parser(model, scheme=scheme, deps=source)
-            parsed = parser.results(parser.from_tokens, ParsingBatch.of(given))
-            found = (each.tokens for each in parsed)
+            found = parsed_tokens(
+                Parser(model, scheme=scheme, deps=source, transformer=transformer), gold
+            )
             scores.setdefault(scheme, {})[source] = attachment_scores(gold, found)
     return scores
+
+
+def parsed_tokens(parser: Parser, gold: Sequence[Sentence]) -> list[list[Token]]:
+    """What it makes of their bare tokens."""
+    batch = ParsingBatch.of(list(map(bare, gold)))
+    return [each.tokens for each in parser.results(parser.from_tokens, batch)]
 
 
 def attachment_scores(gold: Sequence[Sentence], found: Iterable[list[Token]]) -> dict[str, float]:
@@ -63,16 +76,21 @@ def attachment_scores(gold: Sequence[Sentence], found: Iterable[list[Token]]) ->
     return {metric: round(scores[metric].f1, 2) for metric in ("UAS", "LAS")}
 
 
-def fingerprints(sentences: Iterable[Sentence]) -> str:
+def fingerprints(sentences: Iterable[Sentence], recorded: str = "") -> str:
     """Checksums by which a model recognizes its training sentences, without holding their text."""
-    return base64.b64encode(b"".join(sorted({*map(_checksum, sentences)}))).decode()
+    checksums = {*map(_checksum, sentences)} | _unpacked(recorded)
+    return base64.b64encode(b"".join(sorted(checksums))).decode()
 
 
 def count_recorded(sentences: Iterable[Sentence], recorded: str) -> int:
     """How many of the sentences are among those that `fingerprints` was given."""
-    packed = base64.b64decode(recorded)
-    known = {packed[start : start + _BYTES] for start in range(0, len(packed), _BYTES)}
+    known = _unpacked(recorded)
     return sum(_checksum(sentence) in known for sentence in sentences)
+
+
+def _unpacked(recorded: str) -> set[bytes]:
+    packed = base64.b64decode(recorded)
+    return {packed[start : start + _BYTES] for start in range(0, len(packed), _BYTES)}
 
 
 def _checksum(sentence: Sentence) -> bytes:

@@ -73,9 +73,12 @@ class Run(Generic[Options]):
         treebank = read_treebank([dev] if dev else self._files, reading)
         return treebank.reporting(self.options.warn)
 
-    def checkpoint(self, stage: str, *inputs: object) -> Checkpoint:
-        """Announces a stage, and gives its checkpoint for these data and settings."""
+    def checkpoint(self, stage: str, *inputs: object, part: int | None = None) -> Checkpoint:
+        """Announces a stage, and gives the checkpoint of it, or of a part, for these inputs."""
         self._bar.set_description_str(f"training the {stage}")
+        if part is not None:
+            whole, stage = self._checkpoints[stage], f"{stage} {part}"
+            self._checkpoints[stage] = whole.with_suffix(f".{part}.checkpoint")
         return Checkpoint(self._checkpoints[stage], *inputs)
 
     def report(self, progress: Cycle | str) -> None:
@@ -84,7 +87,7 @@ class Run(Generic[Options]):
         self._bar.update(isinstance(progress, Cycle))
 
     def save(self, model: Model) -> Model:
-        model.record["notes"] = dict(self.options.notes or {})
+        model.record["notes"] = {**model.record["notes"], **(self.options.notes or {})}
         model.save(self.options.output)
         for path in self._checkpoints.values():
             path.unlink(missing_ok=True)

@@ -55,9 +55,9 @@ def read_analyses(
     ]
 
 
-def read_unlabelled(options: ModelOptions) -> list[str]:
-    files = listed(options.unlabelled)
-    return [line for path in files for line in read_lines(path, options.encoding)]
+def read_unlabelled(options: ModelOptions) -> list[list[str]]:
+    """Each file's lines."""
+    return [list(read_lines(path, options.encoding)) for path in listed(options.unlabelled)]
 
 
 def train(

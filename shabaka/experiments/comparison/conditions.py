@@ -17,7 +17,7 @@ from shabaka.lattice.settings import LatticeOptions
 from shabaka.lattice.word_types import Given
 from shabaka.pipeline import Parser
 from shabaka.result import ParsedSentence
-from shabaka.stages.segmenting import FixPath, Prune, Weigh
+from shabaka.stages.segmenting import FixPath, Prune
 from shabaka.stages.stage import ParsingBatch, Pipeline, Stage
 from shabaka.treebank.batch import Tokens
 from shabaka.treebank.forms import clean, is_plain
@@ -136,8 +136,7 @@ class Conditions:
         yield Condition(ORACLE, "bound", with_gold, self._stages(options, _FollowGold()))
 
     def _stages(self, options: LatticeOptions, choose: Stage | None = None) -> Pipeline:
-        weigher, lexicon = self._own.using(None, options).weigher, self._own.lexicon
-        stages = Weigh(weigher), Prune(options, lexicon), choose
+        stages = *self._parser.weighing(options.weights), Prune(options, self._own.lexicon), choose
         return Pipeline("words analyses tokens", *stages, *self._parser.from_tagged_lattices.stages)
 
     def _split(self, gold: Sentence) -> Sentence:
