@@ -107,7 +107,8 @@ def spellings(word: str) -> list[tuple[str, float]]:
         return [(to_buckwalter(word), 0.0)]
     if len(word) > _LONGEST or not is_arabic(word):
         return []
-    text = unicodedata.normalize("NFKC", word).translate(_UTHMANI)
+    # No code point is a Persian ya with hamza.
+    text = unicodedata.normalize("NFKC", word.replace("\u06cc", "ي")).translate(_UTHMANI)
     text = _OTHER_MARK.sub(_usual_letter, _SEATLESS.sub(r"ء\1", text))
     text = to_buckwalter(text) if not re.search("[\0-\x7f]", text) else ""
     pieces: list[list[tuple[str, float]]] = []

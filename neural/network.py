@@ -144,7 +144,7 @@ class Network(nn.Module):
                 nn.init.orthogonal_(values, 1.5)
         self.tokens = Tokens(width, 2 * hidden)
         # What the CRF's log posterior counts in a reading's score.
-        self.trust = nn.Parameter(torch.ones(()))
+        self.trust = nn.Parameter(torch.ones(1))
         # What a rival token's best heads count, its best dependents, and the token itself.
         self.fit = nn.Parameter(torch.tensor([0.1, 0.1, 0.0]))
         self.ends = nn.Linear(2 * hidden, 1)

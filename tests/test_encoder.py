@@ -18,54 +18,89 @@ from toy_grammar import random_lattice
 
 import shabaka
 from shabaka.grammar.pieces import Pieces
-from shabaka.lattice.lattice import Lattice, Lattices
-from shabaka.neural.encoder import CompactEncoder
-from shabaka.neural.examples import Attachments, Example, Vectors
+from shabaka.lattice.analysis import Reading
+from shabaka.lattice.lattice import Arc, Lattice, Lattices
+from shabaka.lattice.pruning import prune
+from shabaka.lattice.settings import LatticeOptions
+from shabaka.lattice.usage import checksum
+from shabaka.neural.candidates import log_shares
+from shabaka.neural.encoder import ArcStates, WordEncoder
 from shabaka.neural.heads import Heads
 from shabaka.neural.layers import buckets
-from shabaka.neural.losses import number_examples, pad_rows
+from shabaka.neural.lessons import ALLOWED, Attachments, Course, Vectors
+from shabaka.neural.losses import Pass, _choice_loss
 from shabaka.neural.settings import DecodingSettings, EncoderSettings, VectorSettings
 from shabaka.neural.training import Trainer
 from shabaka.storage.checkpoint import Checkpoint
 from shabaka.storage.model_file import write_model
 from shabaka.training import encoder as stage
+from shabaka.training.lessons import Reader
+from shabaka.treebank.batch import Words
 from shabaka.treebank.reading import read_treebank
 
 SMALL = EncoderSettings(
-    form_size=16, tag_size=16, hidden_size=16, pair_size=16, label_size=16, epochs=4, rate=0.02
-)
+    form_size=16, tag_size=16, hidden_size=16, pair_size=16, label_size=16, epochs=6, rate=0.02,
+    batch_words=30,
+)  # fmt: skip
+SYMBOLS = ["TOP", "NP", "NN"]
 
 
-def chains():
-    """Sentences in which each token heads the next."""
-    random, examples = Random(0), []
-    for size in [1, 2, 3, 5, 8, 13] * 2:
-        arcs = Lattice.from_tokens(random.choices(["كتاب", "في", "البيت", "12"], k=size)).arcs
-        spans = [(i, i + 1, 2, -1) for i in range(size)] + [
-            (0, i + 2, 1, 0) for i in range(size - 1)
-        ]
-        analysis = Attachments(range(size), ["root", *["dep"] * (size - 1)])
-        examples.append(Example(arcs, {"ud": analysis}, spans, [(a.form, ()) for a in arcs]))
-    return examples
+class Chains:
+    """Sentences in which each token heads the next, and a teacher is unsure of every word."""
 
+    def __init__(self, segmenter, forms=("كتب", "في", "بيته", "12", "وعد", "لهم"), label="dep"):
+        random, self.segmenter = Random(0), segmenter
+        rows = [random.choices(forms, k=size) for size in [1, 2, 3, 5, 8, 13, 26] * 2]
+        self.words = Words.of_rows([[(form, None, True) for form in own] for own in rows])
+        self.analyses = segmenter.word_types.analyze(self.words)
+        self.weighed = segmenter.crf.weigh(self.analyses)
+        self.paths = prune(self.analyses, self.weighed, LatticeOptions(top_k=1), segmenter.lexicon)
+        self.course = course = Course()
+        reader = Reader(course, segmenter, SMALL.least_posterior)
+        self.found = found = reader.candidates(self.analyses, self.weighed)
+        lessons = reader.lessons(self.analyses, found, 1 / np.bincount(found.words)[found.words])
+        for lesson, path in zip(lessons, course.paths(self.paths), strict=True):
+            size = len(path)
+            spans = [(i, i + 1, 2, -1) for i in range(size)]
+            spans += [(0, i + 2, 1, 0) for i in range(size - 1)]
+            tree = Attachments(range(size), ["root", *[label] * (size - 1)])
+            tags = [(f"{label}{i % 3}", ()) for i in range(size)]
+            trees = {"catib": tree, "ud": tree}
+            course.lessons.append(course.with_syntax(lesson, path, tags, trees, spans))
 
-def trainer(settings=SMALL):
-    values = np.random.default_rng(0).normal(size=(2, 16)).astype(np.float32)
-    return Trainer(chains(), Vectors(["كتاب", "00"], values), ["TOP", "NP", "NN"], settings)
+    def trainer(self):
+        values = np.random.default_rng(0).normal(size=(2, 16)).astype(np.float32)
+        count = len(self.course.lessons)
+        return Trainer.new(self.course, count, Vectors(["كتب", "00"], values), SYMBOLS, SMALL)
 
 
 @pytest.fixture(scope="module")
-def trained():
-    own = trainer()
-    return own, own.train(None, 1, lambda *_: None)
+def chains(arabic_model):
+    return Chains(shabaka.Model.load(arabic_model).segmenter)
 
 
-def votes_by_cell(section, lattices, margin, pieces):
+@pytest.fixture(scope="module")
+def trained(chains):
+    own = chains.trainer()
+    with patch("shabaka.neural.network.HALF", torch.float32):
+        return own, own.train(None, 1, lambda _: None)
+
+
+def random_states(lattices):
+    """Each arc's follows from the arc alone."""
+    arcs = map(repr, zip(lattices.forms, lattices.weights, strict=True))
+    keys = [*map(checksum, arcs), *[0, 1] * len(lattices)]
+    states = np.array([np.random.default_rng(key).normal(size=32) for key in keys], np.float32)
+    return ArcStates(np.zeros((len(keys), 48), np.float32), states)
+
+
+def votes_by_cell(section, lattices, margin, pieces, paths=None):
     """For each of the pieces: which cells are open, and their votes."""
-    paths = (batch := Lattices.of(lattices)).best_paths(batch.weights)
-    encoding = CompactEncoder(section).encode(Pieces.cut(batch.along(paths), 100))
+    batch = Lattices.of(lattices)
+    paths, arcs = paths or batch.best_paths(batch.weights), random_states(batch)
+    encoding = arcs.along(Pieces.cut(batch, 100), batch.path_rows(paths))
     heads = Heads(section, DecodingSettings(margin=margin))
-    cells, offsets, votes = heads.votes(encoding, batch, paths, pieces, False)
+    cells, offsets, votes = heads.votes(encoding, batch, paths, pieces, False, arcs)
     assert cells.max() == len(votes) - 1 and not votes[0].any()
     squares = [
         own.reshape(-1, lattices[i].last_node + 1)
@@ -102,38 +137,54 @@ def rounded_network(network):
 
 
 @torch.no_grad()
-def outputs_unlike_torch(own, section):
-    """Each head's twin reads the kernels' own states, so that no error carries over."""
-    network, examples, outputs = rounded_network(own.network), chains(), defaultdict(list)
-    encoder, heads = CompactEncoder(section), Heads(section, DecodingSettings())
-    batch = number_examples(examples, own.vocabulary, own.classes)
-    with patch("torch.lstm", rounded_lstm):
-        inputs, states = network(
-            torch.tensor(pad_rows(batch)), torch.tensor([len(e.rows) for e in batch])
-        )
-    for i, example in enumerate(examples):
-        lattices, size = Lattices.of([Lattice(example.tokens)]), len(example.tokens) + 1
-        encoding = encoder.encode(Pieces.cut(lattices, 100))
-        [own_inputs], [own_states] = encoding.inputs, encoding.states
-        outputs["inputs"].append((own_inputs, inputs[: size + 1, i]))
-        outputs["states"].append((own_states, states[: size + 1, i]))
+def outputs_unlike_torch(chains, own, section):
+    """Each layer's twin reads the kernels' own states, so that no error carries over."""
+    network, outputs, lessons = (
+        rounded_network(own.network),
+        defaultdict(list),
+        chains.course.lessons,
+    )
+    encoder, heads = (
+        WordEncoder(section, DecodingSettings()),
+        Heads(section, DecodingSettings(fit_vote=1)),
+    )
+    words = encoder.read(chains.analyses, chains.weighed, chains.segmenter.lexicon)
+    paths, found = chains.paths, chains.found
+    arcs = encoder.encode(words, paths, paths.word_rows(chains.words))
+    encoding = arcs.along(Pieces.cut(paths, 100), np.arange(len(paths.forms)))
+    logs = np.log(encoder.weigh(words, chains.weighed).posteriors[found.choices])
+    firsts = found.words.searchsorted(chains.words.offsets)
+    for i, lesson in enumerate(lessons):
+        with patch("torch.lstm", rounded_lstm):
+            twin = Pass(network, own.numbering, [lesson])
+        word_states = words.states[words.starts[i] : words.starts[i + 1]]
+        outputs["words"].append((word_states, twin.words))
+        twin.words = torch.tensor(word_states)
+        scores = twin.reading_scores(np.arange(len(lesson.candidates))).numpy()
+        shares = log_shares(scores, lesson.candidates[:, 0].astype(int))
+        outputs["readings"].append((logs[firsts[i] : firsts[i + 1]] - 1, torch.tensor(shares) - 1))
+        one, size = encoding.select([i]), len(lesson.tokens) + 1
+        [own_inputs], [own_states], (inputs, states) = one.inputs, one.states, twin._read_tokens()
+        outputs["inputs"].append((own_inputs, inputs))
+        outputs["states"].append((own_states, states))
         twin_inputs, twin_states = (torch.tensor(own)[:, None] for own in (own_inputs, own_states))
         tags = network.tagger(torch.cat([twin_inputs, twin_states], 2)[1:-1])
-        outputs["tags"].append((heads.score_tags(encoding), tags))
-        with patch.object(heads.spans, "score", wraps=heads.spans.score) as score:
-            heads.votes(encoding, lattices, [range(size - 1)], [0], False)
-        posts = score.call_args.args[0], network.fenceposts(twin_states)
+        outputs["tags"].append((heads.score_tags(one), tags))
+        with patch.object(heads.spans, "read", wraps=heads.spans.read) as read:
+            heads.votes(one, paths.select([i]), [range(size - 1)], [0], False)
+        posts = read.call_args.args[0], network.fenceposts(twin_states)
         for name, pairs, twin, (rows, twin_rows) in (
             ("arc", heads.arcs["ud"], network.arcs["ud"], (own_states, twin_states)),
             ("span", heads.spans, network.spans, posts),
         ):
             distances = torch.tensor(buckets(size, name == "arc"))
-            scores, firsts, seconds = twin(twin_rows[:size], distances)
-            found, shares = pairs.score(rows[:size], np.array([0, size], np.int32))
-            outputs[f"{name} scores"].append((found.values, scores))
-            labels, order = twin.label(firsts, seconds.flip(0)), np.arange(size, dtype=np.int32)
-            found = pairs.label(shares, np.column_stack([order, order[::-1]]))
-            outputs[f"{name} labels"].append((found, labels))
+            scores, lefts, rights = twin(twin_rows[:size], distances)
+            sides = pairs.read(rows[:size])
+            values = pairs.score(sides, np.array([0, size], np.int32)).values
+            outputs[f"{name} scores"].append((values, scores))
+            labels, order = twin.label(lefts, rights.flip(0)), np.arange(size, dtype=np.int32)
+            values = pairs.label(sides.shares, np.column_stack([order, order[::-1]]))
+            outputs[f"{name} labels"].append((values, labels))
     return {name for name, both in outputs.items() if not are_alike(both)}
 
 
@@ -144,8 +195,76 @@ def are_alike(sentences):
     return np.median(np.divide(errors, sizes)) < 5e-4 and sum(errors) < 0.005 * sum(sizes)
 
 
-def test_the_kernels_compute_the_network_that_was_trained(trained):
-    assert not outputs_unlike_torch(*trained)
+def test_the_kernels_compute_the_network_that_was_trained(chains, trained):
+    assert not outputs_unlike_torch(chains, *trained)
+
+
+@torch.no_grad()
+def test_a_rivals_fit_is_the_one_that_was_trained(chains, trained):
+    """Each candidate's tokens stand beside the path, and the whole batch is judged at once."""
+    own, section = trained
+    encoder, found, paths = WordEncoder(section, DecodingSettings()), chains.found, chains.paths
+    words = encoder.read(chains.analyses, chains.weighed, chains.segmenter.lexicon)
+    rows = found.words[found.owners]
+    sentences = np.searchsorted(chains.words.offsets, rows, "right") - 1
+    places = rows - np.array(chains.words.offsets)[sentences]
+    lattices = [paths.lattice(i).arcs for i in range(len(paths))]
+    for sentence, word, (form, role, tag, lemma) in zip(
+        sentences, places, found.tokens.rows(), strict=True
+    ):
+        arc = Arc(0, 1, form, 0, word, 0, 0, role, None, *tag, reading=Reading((), lemma))
+        lattices[sentence].append(arc)
+    both = Lattices.of(list(map(Lattice, lattices)))
+    path = both.path_rows([range(size) for size in paths.sizes])
+    arcs = encoder.encode(words, both, both.word_rows(chains.words))
+    fits = Heads(section, DecodingSettings(fit_vote=1)).fits(arcs, both, path)
+    with patch("torch.lstm", rounded_lstm):
+        twin = Pass(rounded_network(own.network), own.numbering, chains.course.lessons)
+    expected = twin.fits(np.arange(len(found.words))).numpy()
+    errors = abs(np.bincount(found.owners, np.delete(fits, path)) - expected)
+    assert np.median(errors) < 0.002 * expected.std() and errors.max() < 0.1 * expected.std()
+
+
+def test_allowed_readings_count_by_their_sum_and_taught_ones_each():
+    scores, words = torch.tensor([1.0, 2, 3, 0, 1]), np.array([4, 4, 4, 9, 9])
+    first, second = scores[:3].softmax(0), scores[3:].log_softmax(0)
+    loss = _choice_loss(scores, words, np.array([ALLOWED, 0, ALLOWED, 0.3, 0.7]))
+    assert loss == pytest.approx(-(first[0] + first[2]).log() - 0.3 * second[0] - 0.7 * second[1])
+
+
+def test_a_saved_course_is_the_same_among_other_names(chains):
+    course = Course()
+    course.add(Chains(chains.segmenter, ["مدرسة", "كتب"], "obj").course.to_section())
+    added, names, own_names = (
+        course.add(chains.course.to_section()),
+        course.names,
+        chains.course.names,
+    )
+    for lesson, own in zip(added, chains.course.lessons, strict=True):
+        for field in "words", "rivals", "tokens", "tags", "ud":
+            ours, theirs = getattr(lesson, field), getattr(own, field)
+            assert [names[i] for i in ours[:, 0]] == [own_names[i] for i in theirs[:, 0]]
+            assert np.array_equal(ours[:, 1:], theirs[:, 1:])
+        assert np.array_equal(lesson.candidates, own.candidates)
+
+
+def test_going_on_starts_from_the_trained_weights_and_takes_new_words_and_labels(chains, trained):
+    course, old = Chains(chains.segmenter, ["مدرسة", "كتب"], "obj").course, trained[1]
+    new = Trainer.going_on(old, course, SYMBOLS, SMALL, None).export()
+    assert new.parts["classes"].meta["relations"]["ud"] == ["dep", "root", "obj"]
+    assert "=مدرسة" in {*new.parts["vocabulary"].strings("pieces")} - {
+        *old.parts["vocabulary"].strings("pieces")
+    }
+    assert new.meta["trust"] == old.meta["trust"]
+
+    def compared(before, after):
+        for name, values in before.arrays.items():
+            assert after.arrays[name][: len(values)] == pytest.approx(values, rel=1e-5)
+        return len(before.arrays) + sum(
+            compared(own, after.parts[k]) for k, own in before.parts.items() if k != "vocabulary"
+        )
+
+    assert compared(old, new) > 80
 
 
 @pytest.mark.parametrize(
@@ -154,7 +273,9 @@ def test_the_kernels_compute_the_network_that_was_trained(trained):
 @pytest.mark.parametrize(
     ("layer", "output"),
     [
-        *((f"recurrent/{number}", "states") for number in range(0, 4 * SMALL.layers, 2)),
+        *((f"recurrent/{number}", "words") for number in range(0, 4 * SMALL.layers, 2)),
+        *((f"tokens/{name}", "states") for name in ("word", "token", "state")),
+        ("tokens/score", "readings"),
         *((f"tagger/{name}", "tags") for name in ("hidden", "tags")),
         *((f"arcs/ud/{name}", "arc scores") for name in ("sides", "query")),
         *((f"spans/{name}", "span scores") for name in ("sides", "query")),
@@ -162,26 +283,28 @@ def test_the_kernels_compute_the_network_that_was_trained(trained):
         ("spans/labels", "span labels"),
     ],
 )
-def test_the_comparison_with_torch_sees_a_layer_that_is_off(trained, layer, output, changes):
+def test_the_comparison_with_torch_sees_a_layer_that_is_off(
+    chains, trained, layer, output, changes
+):
     part = section = deepcopy(trained[1])
     for name in layer.split("/"):
         part = part.parts[name]
     for name, factor in changes.items():
         part.arrays[name] *= factor
-    assert output in outputs_unlike_torch(trained[0], section)
+    assert output in outputs_unlike_torch(chains, trained[0], section)
 
 
-def test_a_stopped_run_resumes_to_the_same_encoder(tmp_path):
-    def stop(epoch, _):
-        if epoch == 2:
+def test_a_stopped_run_resumes_to_the_same_encoder_whatever_the_threads(chains, tmp_path):
+    def stop(line):
+        if "epoch 4" in line:
             raise KeyboardInterrupt
 
-    checkpoint, epochs = Checkpoint(tmp_path / "checkpoint", "data"), []
+    checkpoint, lines = Checkpoint(tmp_path / "checkpoint", "data"), []
     with pytest.raises(KeyboardInterrupt):
-        trainer().train(checkpoint, 1, stop)
-    write_model(tmp_path / "a", trainer().train(checkpoint, 1, lambda e, _: epochs.append(e)))
-    write_model(tmp_path / "b", trainer().train(None, 1, lambda *_: None))
-    assert epochs == [3, 4]
+        chains.trainer().train(checkpoint, 1, stop)
+    write_model(tmp_path / "a", chains.trainer().train(checkpoint, 1, lines.append))
+    write_model(tmp_path / "b", chains.trainer().train(None, 2, lambda _: None))
+    assert [line.split()[2] for line in lines] == ["5", "6"]
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
 
@@ -205,7 +328,7 @@ def test_every_path_of_a_lattice_keeps_a_tree_of_open_cells(trained, seed):
 
 
 def test_a_narrow_margin_leaves_one_tree_of_a_single_path(trained):
-    path = chains()[5].tokens
+    path = Lattice.from_tokens("abcdefghijklm").arcs
     [(is_open, _)] = votes_by_cell(trained[1], [Lattice(path)], 1e-4, [0])
     assert np.triu(is_open, 1).sum() == 2 * len(path) - 1
 
@@ -224,6 +347,17 @@ def test_a_cell_is_open_if_one_of_the_path_that_ends_in_the_same_stretches_is(tr
     assert (both[0][0] == is_near @ both[1][0] @ is_near.T).all()
 
 
+def test_a_cell_off_the_path_gets_the_votes_that_it_would_on_it(trained):
+    ends = [(0, 1), (1, 2), (2, 3), (2, 4), (3, 4), (4, 5), (5, 6)]
+    lattice = Lattice([Arc(source, target, f"{source}{target}") for source, target in ends])
+    (_, off), (_, on) = (
+        votes_by_cell(trained[1], [lattice], 1e3, [0], [path])[0]
+        for path in ([0, 1, 3, 5, 6], [0, 1, 2, 4, 5, 6])
+    )
+    for cell in (0, 3), (1, 3), (3, 5), (3, 6):
+        assert off[cell].any() and off[cell] == pytest.approx(on[cell], abs=1e-3)
+
+
 def test_votes_do_not_depend_on_the_batch(trained):
     lattices, pieces = [random_lattice(Random(i), 2 + i % 9) for i in range(40)], range(39, 0, -2)
     for i, together in zip(pieces, votes_by_cell(trained[1], lattices, 2, pieces), strict=True):
@@ -232,9 +366,10 @@ def test_votes_do_not_depend_on_the_batch(trained):
 
 
 def test_a_later_piece_hangs_from_the_first_and_is_otherwise_attached_as_if_alone(trained):
-    encoder, heads = CompactEncoder(trained[1]), Heads(trained[1], DecodingSettings())
-    pieces = Pieces.cut(Lattices.of([Lattice(each.tokens) for each in chains()[2:5]]), 100)
-    encoding, voted = encoder.encode(pieces), [*range(3), *range(5), *range(8)]
+    heads = Heads(trained[1], DecodingSettings())
+    lattices = Lattices.of([Lattice.from_tokens("abcdefgh"[:size]) for size in (3, 5, 8)])
+    encoding = random_states(lattices).along(Pieces.cut(lattices, 100), np.arange(16))
+    voted = [*range(3), *range(5), *range(8)]
     apart = heads.attach(encoding, "ud", voted)
     voted[8:] = range(5, 13)
     joined = heads.attach(replace(encoding, offsets=[0, 1, 1, 3]), "ud", voted)

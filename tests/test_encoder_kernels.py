@@ -71,6 +71,18 @@ def test_table_rows_add_up(seed):
         network.sum_rows(*read_table(section, 9), rows + 9)
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_rows_are_added_to_the_start_of_their_sums(seed):
+    random = np.random.default_rng(seed)
+    values, factors, sums = floats(random, 9, 19), floats(random, 9), floats(random, 4, 23)
+    rows, expected = random.integers(4, size=9), sums.copy()
+    np.add.at(expected[:, :19], rows, values * factors[:, None])
+    network.add_rows(values, factors, rows, sums)
+    assert sums == pytest.approx(expected, abs=1e-5)
+    with pytest.raises(ValueError, match="out of range"):
+        network.add_rows(values, factors, rows + 4, sums)
+
+
 def slow_lstm(from_inputs, from_state, inputs):
     size = len(stored(from_state)) // 4
     states, cell = [np.zeros((1, size))], 0

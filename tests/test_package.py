@@ -26,6 +26,8 @@ MAY_IMPORT = {
 LATE_IMPORTS = {
     ("shabaka.cli.streaming", "shabaka.corpus.cluster"): "needs Dask",
     ("shabaka.training.encoder", "shabaka.neural.training"): "needs torch",
+    ("shabaka.neural.encoder", "shabaka.neural.transformer"): "needs transformers",
+    ("shabaka.neural.training", "shabaka.neural.transformer"): "needs transformers",
 }
 
 
@@ -67,7 +69,7 @@ def test_every_module_is_installed_and_its_examples_hold(with_torch):
     names = [name for name, path in PATHS.items() if path.suffix == ".py" and "__" not in name]
     names = [name for name in names if not name.endswith((".cluster", ".spacy_component"))]
     if with_torch:
-        pytest.importorskip("torch", reason="needs the extra train")
+        pytest.importorskip("peft", reason="needs the extra large")
     else:
         names = [name for name in names if not name.startswith("shabaka.neural")]
     results = [doctest.testmod(importlib.import_module(name)) for name in names]

@@ -296,4 +296,4 @@ def test_a_list_marker_is_not_the_root(scheme):
 def test_the_hijri_era_is_no_pronoun(parser, year):
     [sentence] = parser(f"ولد ابنه سنة {year} في مكة.")
     pronoun, era = (token for token in sentence.tokens if token.form in ("ه", "هـ"))
-    assert (pronoun.upos, era.upos, era.xpos, era.lemma) == ("PRON", "X", "NOM", "هـ")
+    assert (pronoun.upos, era.upos, era.xpos, era.lemma) == ("PRON", "NOUN", "NOM", "هـ")

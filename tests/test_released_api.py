@@ -105,7 +105,8 @@ def test_a_parsed_sentence(parser):
     token = sentence.tokens[2]
     assert (token.role, token.upos, token.xpos) == ("base", "NOUN", "NOM")
     assert (token.head, token.relation, token.feats["Case"]) == (2, "SBJ", "Nom")
-    assert token.lemma and token.analysis == {} and {"SegConf", "AttachConf"} <= set(token.misc)
+    assert token.lemma and token.analysis == {"rat": "r"}
+    assert {"SegConf", "AttachConf"} <= set(token.misc)
 
     tree = sentence.tree
     assert isinstance(tree, shabaka.Tree) and tree.label == "TOP" and tree.children

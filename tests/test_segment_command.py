@@ -8,7 +8,7 @@ import pytest
 from corpus_tools import SHABAKA, corpus
 
 import shabaka
-from shabaka.stages.parsing import Encode, GuidedSearch, ScoreArcs, Search
+from shabaka.stages.parsing import EncodeArcs, GuidedSearch, ScoreArcs, Search
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +52,7 @@ def test_conllu_numbers_the_lines(run):
     assert rows[3].split("\t")[1:8:2] == [
         "القطار",
         "NOUN",
-        "Case=Nom|Definite=Def|Number=Sing",
+        "Case=Nom|Definite=Def|Gender=Masc|Number=Sing",
         "_",
     ]
 
@@ -83,8 +83,10 @@ def test_the_article_has_its_own_characters(parser, word, pieces):
 
 def test_the_forms_are_those_of_a_parse_but_nothing_is_parsed(parser, monkeypatch):
     text = "سلم علي عليهم وذهب إليها ولديه كتاب"
-    expected = [token.form for token in parser(text)[0].tokens]
-    for stage in Encode, GuidedSearch, ScoreArcs, Search:
+    expected = [
+        token.form for token in shabaka.load(mode="pipeline", encoder=False)(text)[0].tokens
+    ]
+    for stage in EncodeArcs, GuidedSearch, ScoreArcs, Search:
         monkeypatch.delattr(stage, "__call__")
     [sentence] = parser.segment(text)
     assert [token.form for token in sentence.tokens] == expected and sentence.tree is None
