@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
 from itertools import chain, pairwise
 
@@ -12,10 +14,12 @@ import torch
 import transformers
 from torch import Tensor, nn
 
-from shabaka.neural.layers import Floats
+from shabaka.neural.layers import Floats, quantize, read_table
 from shabaka.neural.network import DEVICE, HALF, draw, drop_features, half_precision
 from shabaka.neural.rounding import read_parameters
 from shabaka.neural.settings import EncoderSettings
+from shabaka.parser_ext import network
+from shabaka.storage.files import data_file
 from shabaka.storage.section import Section
 from shabaka.treebank.errors import InputError
 
@@ -23,9 +27,10 @@ _CACHED_WORDS = 100_000
 # A longer word, such as a link, keeps both its ends.
 _MOST_SUBWORDS = 12
 _MOST_WINDOW = 512
+_KERNEL_WIDTH = 16
 _MASKED_SHARE = 0.06
 # Windows are read together until this share of their rows would be padding, or there are so many.
-_MOST_PADDING, _MOST_ROWS = 0.12, 2048
+_MOST_PADDING, _MOST_ROWS = 0.06, 1024
 
 
 class Transformer(nn.Module):
@@ -67,6 +72,7 @@ class Transformer(nn.Module):
         self.base, self._dropout = base, settings.dropout / 2
         self.output = nn.Linear(2 * config.hidden_size, settings.context_size)
         self._window = min(tokenizer.model_max_length, config.max_position_embeddings, _MOST_WINDOW)
+        self._precision: Callable[[], AbstractContextManager[object]] = half_precision
         self._first, self._last = tokenizer("")["input_ids"]
         self.subwords = lru_cache(_CACHED_WORDS)(self._find_subwords)
 
@@ -125,11 +131,60 @@ class Transformer(nn.Module):
         transformer = cls(settings, source)
         transformer.take(section)
         transformer._adapted.pop().merge_and_unload()
-        return transformer.to(DEVICE).eval()
+        transformer.to(DEVICE).eval().requires_grad_(False)
+        if DEVICE == "cpu" and network.TAKES_WHOLE_BYTES:
+            transformer._round_to_bytes()
+        return transformer
+
+    def _round_to_bytes(self) -> None:
+        """Our kernel is nearly twice as fast as bfloat16, and several times as fast as floats."""
+        self._precision = nullcontext
+        for layer in self.base.modules():
+            if isinstance(layer, nn.Embedding):  # It is most of the memory, and stays as it is.
+                layer.register_forward_hook(lambda _layer, _inputs, rows: rows.float())
+            elif not [*layer.children()]:
+                layer.float()
+        linear = {
+            own: name for name, own in self.base.named_modules() if isinstance(own, nn.Linear)
+        }
+        seen: dict[nn.Module, list[Tensor]] = defaultdict(list)
+        for layer in linear:
+            layer.register_forward_pre_hook(
+                lambda own, inputs: seen[own].append(inputs[0].flatten(0, -2))
+            )
+        self.read(
+            [line.split() for line in data_file("sample.txt").read_text("utf-8").splitlines()]
+        )
+        for layer, inputs in seen.items():
+            assert isinstance(layer, nn.Linear)
+            if layer.bias is not None and not layer.in_features % _KERNEL_WIDTH:
+                self.base.set_submodule(linear[layer], _ByteLayer(layer, torch.cat(inputs)))
 
     def read(self, sentences: Sequence[Sequence[str]]) -> Floats:
-        with torch.inference_mode(), half_precision():
+        with torch.inference_mode(), self._precision():
             return self(sentences).cpu().numpy()  # type: ignore[no-any-return]
+
+
+class _ByteLayer(nn.Module):
+    """A few of a transformer's inputs are far larger than the rest. Their usual `inputs` tell how
+    to move that into the weights, so that rounding loses little (Xiao et al. 2023)."""
+
+    def __init__(self, layer: nn.Linear, inputs: Tensor) -> None:
+        super().__init__()
+        # After an activation function, which a narrowing layer follows, sizes vary more by word.
+        is_narrowing = layer.in_features > layer.out_features
+        mean = inputs.mean(0) * (not is_narrowing)
+        spread = (inputs - mean).square().mean(0).sqrt()
+        scale = (spread + spread.median() + 1e-6) ** (0.3 if is_narrowing else 0.7)
+        self._factor, self._shift = 1 / scale, -mean / scale
+        values, scales = read_table(quantize((layer.weight * scale).numpy()), None)
+        self._kernel = network.ByteLinear(
+            values, scales, (layer.bias + layer.weight @ mean).numpy()
+        )
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        rows = torch.addcmul(self._shift, inputs, self._factor).flatten(0, -2).contiguous()
+        return torch.from_numpy(self._kernel(rows.numpy())).unflatten(0, inputs.shape[:-1])
 
 
 def _groups(lengths: Sequence[int]) -> Iterator[list[int]]:

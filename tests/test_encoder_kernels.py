@@ -83,6 +83,14 @@ def test_rows_are_added_to_the_start_of_their_sums(seed):
         network.add_rows(values, factors, rows + 4, sums)
 
 
+def test_a_build_that_takes_whole_bytes_multiplies_them_exactly():
+    largest = 127 if network.TAKES_WHOLE_BYTES else network.LARGEST_BYTE_WEIGHT
+    values, ones = np.full((2, 3072), largest, np.int8), np.ones(2, np.float32)
+    values[1] *= -1
+    found = network.ByteLinear(values, ones, ones)(np.full((1, 3072), 63, np.float32))
+    assert found[0] == pytest.approx([1 + 63 * 3072 * largest, 1 - 63 * 3072 * largest])
+
+
 def slow_lstm(from_inputs, from_state, inputs):
     size = len(stored(from_state)) // 4
     states, cell = [np.zeros((1, size))], 0

@@ -9,8 +9,8 @@
 enum { ZERO = 64, TILE_ROWS = 3, TILE_VECTORS = 4 };
 
 #if defined(__AVX512VNNI__)
-// Here they are ints from the start.
-enum { RUN = 1 << 20 };
+// Here they are ints from the start, so a weight may fill its byte.
+enum { RUN = 1 << 20, WIDEST_WEIGHT = 127 };
 
 static inline int_lanes add_products(int_lanes partial, int inputs, int_lanes weights) {
     __m512i spread = _mm512_set1_epi32(inputs);
@@ -23,7 +23,7 @@ static inline void store_bytes(int* bytes, lanes values) {
     _mm_storeu_si128((__m128i*)bytes, _mm512_cvtepi32_epi8(_mm512_cvttps_epi32(values)));
 }
 #elif defined(__AVX2__)
-enum { RUN = 8 };
+enum { RUN = 8, WIDEST_WEIGHT = 31 };
 
 static inline int_lanes add_products(int_lanes partial, int inputs, int_lanes weights) {
     __m256i pairs = _mm256_maddubs_epi16(_mm256_set1_epi32(inputs), (__m256i)weights);
@@ -42,7 +42,7 @@ static inline void store_bytes(int* bytes, lanes values) {
     _mm_storel_epi64((__m128i*)bytes, _mm_packus_epi16(shorts, shorts));
 }
 #else
-enum { RUN = 8 };
+enum { RUN = 8, WIDEST_WEIGHT = 31 };
 
 static inline int_lanes add_products(int_lanes partial, int inputs, int_lanes weights) {
     typedef short short_lanes __attribute__((vector_size(sizeof(lanes))));

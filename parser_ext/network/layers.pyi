@@ -4,6 +4,7 @@ from numpy.typing import NDArray
 from shabaka.parser_ext.arrays import Floats, Ints
 
 LARGEST_BYTE_WEIGHT: int
+TAKES_WHOLE_BYTES: bool
 
 def sum_rows(table: NDArray[np.int8], scales: Floats, rows: Ints) -> Floats:
     """For each of `rows`, the sum of the scaled rows of the table that it lists."""

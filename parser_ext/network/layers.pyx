@@ -15,7 +15,7 @@ from shabaka.parser_ext.lanes cimport (
 import numpy as np
 
 cdef extern from "network/bytes.h" nogil:
-    enum: ZERO, RUN, TILE_ROWS, TILE_VECTORS
+    enum: ZERO, RUN, TILE_ROWS, TILE_VECTORS, WIDEST_WEIGHT
     ctypedef int int_lanes
     int_lanes add_products(int_lanes partial, int inputs, int_lanes weights)
     void multiply_tile(
@@ -31,7 +31,8 @@ cdef enum:
     # The rows, or sentences, that pass over a panel while it is in the nearest cache.
     BLOCK = 8 * TILE_ROWS
 
-LARGEST_BYTE_WEIGHT = 31
+# What every build can multiply, and whether this one can any byte.
+LARGEST_BYTE_WEIGHT, TAKES_WHOLE_BYTES = 31, WIDEST_WEIGHT == 127
 
 
 def sum_rows(const signed char[:, ::1] table, const float[::1] scales, const int[:, :] rows):
