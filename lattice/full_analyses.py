@@ -14,8 +14,9 @@ from shabaka.morphology.lexicon import Lexicon, Source
 from shabaka.parser_ext import crf
 from shabaka.treebank.arabic import is_arabic
 from shabaka.treebank.batch import Pairs
+from shabaka.treebank.features import NA, morphology, own_features
 from shabaka.treebank.forms import LONE_HA, clean, fixed_tags, fold
-from shabaka.treebank.sentence import Role
+from shabaka.treebank.sentence import Role, Token
 
 UPOS, CASE = tags.MASKS["UPOS"], tags.MASKS["Case"]
 # The features that unvocalized text leaves open.
@@ -73,6 +74,20 @@ class LexiconAnalyzer:
                 listed = [each._replace(score=each.score - cheapest) for each in listed]
             completed.append(Analysis(forms, base, tuple(outside or listed)))
         return completed
+
+    def describe(self, token: str) -> list[dict[str, str]]:
+        """The known readings without clitics, likeliest first, under CamelParser's keys."""
+        found = []
+        for own in (
+            r for each in self.analyze(token) if len(each.forms) == 1 for r in each.readings
+        ):
+            upos, feats = tags.decode(own.codes[0])
+            name = morphology(Token(token, upos=upos, feats=feats)).part_of_speech
+            lexical = {"pos": name, "lex": own.lemmas[0], "root": dict(own.misc).get("Root", NA)}
+            found += [own_features(feats) | dict(own.feats) | lexical] * (
+                own.source != Source.GUESSED
+            )
+        return found
 
     def composed(self, forms: tuple[str, ...], base: int) -> Iterator[Reading]:
         """Readings for tokens that the lexicon does not find in their word, from each by itself."""

@@ -2,7 +2,9 @@ import pytest
 
 from shabaka.dependency.attributes import Spec
 from shabaka.lattice.camel import CamelAnalyzer
-from shabaka.lattice.camel_matching import Matcher
+from shabaka.lattice.full_analyses import LexiconAnalyzer
+from shabaka.lattice.matching import Matcher
+from shabaka.morphology.lexicon import Lexicon, bundled_part
 from shabaka.training.annotation import annotate, needs_analyzer
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.reading import read_treebank
@@ -81,3 +83,13 @@ def test_a_model_needs_the_analyzer_only_for_what_it_adds(fixtures, matcher):
     gold = annotate(treebank, None, "ud", predicted=False, matcher=matcher).train.gold
     assert needs_analyzer(Spec.parse("CORE12+RAT"), gold)
     assert not needs_analyzer(Spec.parse("CORE44+DET+PNG+LMM+CASE+STATE"), gold)
+
+
+def test_the_lexicon_supplies_functional_features_and_roots():
+    matcher = Matcher(LexiconAnalyzer(Lexicon([bundled_part()])))
+    tokens = [Token("المدارس", upos="NOUN", lemma="مَدرَسَة"), Token("الرجال", upos="NOUN")]
+    found = [morphology(token) for token in matcher.filled(tokens)]
+    assert [(each.functional_gender, each.rationality, each.root) for each in found] == [
+        ("f", "i", "د.ر.س"),
+        ("m", "r", "ر.ج.ل"),
+    ]

@@ -226,6 +226,7 @@ def _suffix_features(form: str, lemma: str, functional_number: str) -> tuple[str
     return "f" if form.endswith("ة") else "m", "s"
 
 
+@lru_cache(CACHE_SIZE)
 def lexical_features(pairs: Pairs) -> Pairs:
     """An analyzer's functional gender and number and its rationality, as items of MISC."""
     analysis = dict(pairs)

@@ -10,7 +10,7 @@ from typing import ClassVar
 from shabaka.dependency.parser import DependencyParser
 from shabaka.grammar.conversion.from_brackets import Dependencies, apply_head_rules
 from shabaka.lattice.boundaries import marker_length
-from shabaka.lattice.camel_matching import Matcher
+from shabaka.lattice.matching import Matcher
 from shabaka.model import Scheme
 from shabaka.neural.heads import Heads
 from shabaka.stages.stage import ParsingBatch

@@ -8,9 +8,9 @@ from shabaka.dependency.parser import DependencyParser
 from shabaka.grammar.decoding import ChartParser, Request
 from shabaka.lattice.analysis import Analyzer
 from shabaka.lattice.camel import CamelAnalyzer
-from shabaka.lattice.camel_matching import Matcher
 from shabaka.lattice.glossary import Glossary
 from shabaka.lattice.lemmas import Lemmatizer
+from shabaka.lattice.matching import Matcher
 from shabaka.lattice.normalization import Normalization
 from shabaka.lattice.segmenter import Segmenter
 from shabaka.lattice.settings import LatticeOptions

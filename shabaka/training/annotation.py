@@ -13,9 +13,9 @@ from shabaka.grammar.conversion import with_catib
 from shabaka.grammar.conversion.nodes import with_tokens
 from shabaka.grammar.conversion.shapes import read_leaf
 from shabaka.lattice.affixes import shape
-from shabaka.lattice.camel_matching import Matcher
 from shabaka.lattice.lattice import Lattices, Prediction
 from shabaka.lattice.lemmas import Lemmatizer, jackknife
+from shabaka.lattice.matching import Matcher
 from shabaka.lattice.training import train_segmenter
 from shabaka.model import Scheme
 from shabaka.training.options import Condition

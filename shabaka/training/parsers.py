@@ -10,8 +10,8 @@ from shabaka.dependency.parser import DependencyParser
 from shabaka.dependency.settings import ALGORITHMS, ParserSettings
 from shabaka.dependency.training import train_parser
 from shabaka.lattice.camel import CamelAnalyzer
-from shabaka.lattice.camel_matching import Matcher
 from shabaka.lattice.lemmas import Lemmatizer
+from shabaka.lattice.matching import Matcher
 from shabaka.model import LEMMATIZER, Model, Scheme, parser_name
 from shabaka.pipeline import Parser
 from shabaka.stages.attaching import parser_view

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from shabaka.corpus.parallel import default_threads
 from shabaka.dependency.attributes import Spec, expand
@@ -17,9 +17,10 @@ from shabaka.experiments.ablation.study import Attribute, Cell, Score, Scorer, S
 from shabaka.experiments.options import CompareOptions, EvalOptions, GoldOptions
 from shabaka.experiments.tables import Table
 from shabaka.lattice.camel import CamelAnalyzer
-from shabaka.lattice.camel_matching import Matcher
+from shabaka.lattice.full_analyses import LexiconAnalyzer
+from shabaka.lattice.matching import Matcher
 from shabaka.model import Scheme
-from shabaka.options import AnalyzerName
+from shabaka.morphology.lexicon import Lexicon, bundled_part
 from shabaka.training.options import Condition, DependencyOptions
 from shabaka.treebank.errors import InputError, Place, located
 from shabaka.treebank.files import FilePath
@@ -60,7 +61,10 @@ class AblationOptions(GoldOptions):
     )
     scheme: Scheme | None = same_as(DependencyOptions, "scheme")
     max_length: int | None = same_as(EvalOptions, "max_length")
-    analyzer: AnalyzerName = same_as(DependencyOptions, "analyzer")
+    analyzer: Literal["builtin", "lexicon", "camel"] = option(
+        "builtin",
+        "What the treebank lacks is left out, or comes from the built-in lexicon or from CAMeL.",
+    )
     camel_db: FilePath | None = same_as(DependencyOptions, "camel_db")
     epochs: int | None = same_as(DependencyOptions, "epochs")
     seed: int = same_as(DependencyOptions, "seed")
@@ -152,6 +156,8 @@ def ablate(
         settings = replace(settings, epochs=options.epochs, least_tokens=0)
     scheme = options.scheme or ("ud" if all(each.kind == "ud" for each in treebanks) else "catib")
     matcher = Matcher(CamelAnalyzer(options.camel_db)) if options.analyzer == "camel" else None
+    if options.analyzer == "lexicon":
+        matcher = Matcher(LexiconAnalyzer(Lexicon([bundled_part()])))
     training, threads = (options.configuration, settings), options.threads or default_threads()
     study = Study(treebanks, scheme, training, threads, checkpoint, matcher, warn)
     base = Spec((tag_set or ("CORE12" if "CORE12" in study.supplied else "CATIB6"),))

@@ -19,7 +19,7 @@ from shabaka.evaluation.counts import Flags, Shares
 from shabaka.evaluation.significance import mcnemar
 from shabaka.evaluation.tokens import main_relation
 from shabaka.grammar.conversion.nodes import with_tokens
-from shabaka.lattice.camel_matching import Matcher
+from shabaka.lattice.matching import Matcher
 from shabaka.model import Scheme
 from shabaka.storage.checkpoint import Checkpoint, digest
 from shabaka.storage.section import Section, pack_strings

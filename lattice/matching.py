@@ -1,4 +1,4 @@
-"""For a token that is already tagged, the CAMeL reading that matches its lemma and tag."""
+"""For a token that is already tagged, an analyzer's reading that matches its lemma and tag."""
 
 import re
 from collections.abc import Iterable
@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from shabaka.lattice.camel import CamelAnalyzer
+from shabaka.lattice.full_analyses import LexiconAnalyzer
 from shabaka.morphology.camel import Entry
 from shabaka.treebank.arabic import normalize_alif
 from shabaka.treebank.features import CACHE_SIZE, NA, Key, from_key, key, nearest_catib
@@ -25,7 +26,7 @@ class Matcher:
     Threads may share one.
     """
 
-    def __init__(self, analyzer: CamelAnalyzer) -> None:
+    def __init__(self, analyzer: CamelAnalyzer | LexiconAnalyzer) -> None:
         self._readings = lru_cache(_CACHED_FORMS)(analyzer.describe)
         self._best = lru_cache(CACHE_SIZE)(self._match)
 
