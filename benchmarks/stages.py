@@ -1,6 +1,6 @@
 """What each stage of a model adds, and how well its confidences are calibrated.
 
-GOLD is a UD treebank, whose sentences are parsed from their raw text.
+GOLD is a UD or CATiB treebank, whose sentences are parsed from their raw text.
 """
 
 import time
@@ -23,7 +23,7 @@ SCHEMES: tuple[Scheme, ...] = ("catib", "ud")
 EDGES = (0, 0.5, 0.7, 0.9, 0.97, 0.99, 1.001)
 ROWS: dict[str, dict] = {
     "default": {},
-    "--deps converter": {"deps": "converter"},
+    **{f"--deps {deps}": {"deps": deps} for deps in ("arc-eager", "easy-first", "converter")},
     **{
         f"--no-encoder --deps {deps}": {"encoder": False, "deps": deps}
         for deps in ("arc-eager", "easy-first", "converter")
@@ -41,7 +41,7 @@ def scored(gold: Sequence[Sentence], system: Sequence[Sentence], scheme: Scheme)
 
 def stage_row(model: Model, gold: dict, options: dict) -> list[float | None]:
     scores = {}
-    for scheme in SCHEMES[: 1 if options.get("deps") == "converter" else 2][::-1]:
+    for scheme in [*gold][: 1 if options.get("deps") == "converter" else 2][::-1]:
         parser = Parser(model, scheme=scheme, split="line", **options)
         start = time.process_time()
         system = parse(parser, gold[scheme])
@@ -76,15 +76,18 @@ def without_hamza(sentences: Sequence[Sentence]) -> Sequence[Sentence]:
 
 @click.command(help=__doc__)
 @click.argument("path", metavar="GOLD", type=click.Path(exists=True))
-@click.option("--model", "model_path", type=click.Path(exists=True))
+@click.option("--model", "model_path")
 @click.option("--stages/--no-stages", default=True)
 def main(path: str, model_path: str | None, stages: bool) -> None:
     model, treebank = Model.load(model_path), read_treebank([path])
-    gold = {scheme: gold_sentences(treebank, scheme) for scheme in SCHEMES}
+    gold = {
+        scheme: gold_sentences(treebank, scheme)
+        for scheme in SCHEMES[: 1 + (treebank.kind == "ud")]
+    }
     rows = [[name, *stage_row(model, gold, ROWS[name])] for name in ROWS if stages]
     headers = ["Options", "Words", "Brackets", "CATiB LAS", "UPOS", "UD LAS", "Tokens a second"]
     click.echo(tabulate(rows, headers, "github", ["", *[".2f"] * 5, ",.0f"]))
-    for scheme in SCHEMES:
+    for scheme in gold:
         parser = Parser(model, scheme=scheme, split="line")
         system, bare = (parse(parser, gold[scheme], spell) for spell in (str, normalize_alif))
         scores = scored(gold[scheme], system, scheme)

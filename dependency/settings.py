@@ -3,7 +3,7 @@
 The constants were chosen by LAS and training time on PADT dev, in UD and in CATiB.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 Algorithm = Literal["arc-eager", "easy-first"]
@@ -42,3 +42,7 @@ class ParserSettings:
     # In training, guides come from small grammars that each leave out a fold.
     guide_folds: int = 2
     guide_cycles: int = 4
+
+    def for_strong_guides(self) -> "ParserSettings":
+        """A parser that mostly follows its guide needs few features."""
+        return replace(self, most_move_features=100_000, most_label_features=30_000, epochs=3)

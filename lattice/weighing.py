@@ -48,6 +48,17 @@ class Weighed:
         """Each choice's."""
         return np.arange(len(self.firsts) - 1).repeat(np.diff(self.firsts))
 
+    def surest_analyses(self) -> NDArray[np.float64]:
+        """For each word, the share of the posteriors that its likeliest analysis has."""
+        is_first = np.diff(self.analyses, prepend=-1) != 0
+        is_first[self.firsts[:-1]] = True
+        starts = np.flatnonzero(is_first)
+        sums, firsts = (
+            np.add.reduceat(self.posteriors, starts),
+            starts.searchsorted(self.firsts[:-1]),
+        )
+        return np.asarray(np.maximum.reduceat(sums, firsts) / np.add.reduceat(sums, firsts))
+
     def merged(self) -> Weighed:
         """With each run as one choice: its likeliest, which gets the probability of all."""
         runs, own = self.runs, self.posteriors

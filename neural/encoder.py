@@ -17,7 +17,13 @@ from shabaka.lattice.word_types import Analyses
 from shabaka.neural.candidates import Candidates, Indices, log_shares
 from shabaka.neural.inputs import COLUMNS, Seen, Vocabulary
 from shabaka.neural.layers import Floats, read_linear, read_table
-from shabaka.neural.settings import DecodingSettings, EncoderSettings
+from shabaka.neural.settings import (
+    PATH_DECODING,
+    TRANSFORMER_DECODING,
+    WORD_DECODING,
+    DecodingSettings,
+    EncoderSettings,
+)
 from shabaka.parser_ext import network
 from shabaka.storage.section import Section, require
 from shabaka.treebank.batch import Columns, Ints
@@ -141,7 +147,8 @@ class WordEncoder(_Layers):
             self._context = Transformer.for_reading(parts["transformer"], settings, source).read
 
     def read(self, analyses: Analyses, weighed: Weighed, lexicon: Lexicon) -> WordStates:
-        found = Candidates.of(analyses, weighed, lexicon, self.settings.least_posterior)
+        least = max(self.settings.least_posterior, self._decoding.least_posterior)
+        found = Candidates.of(analyses, weighed, lexicon, least)
         tokens = self._embed(self._vocabulary.rows(found.tokens))
         inputs, starts, rows = self._framed(analyses.offsets, self.settings.context_size)
         masses = np.exp(found.priors, dtype=np.float32)[found.owners]
@@ -185,6 +192,12 @@ class WordEncoder(_Layers):
     def _hidden(self, words: Floats, inputs: Floats, owners: Indices) -> Floats:
         pairs = np.column_stack([owners, np.arange(len(owners))]).astype(np.int32)
         return network.rectified_sums(self._word(words), self._token(inputs), pairs)
+
+
+def decoding_settings(section: Section) -> DecodingSettings:
+    if section.meta["version"] == PATH_VERSION:
+        return PATH_DECODING
+    return TRANSFORMER_DECODING if "transformer" in section.parts else WORD_DECODING
 
 
 def open_encoder(

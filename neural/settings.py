@@ -38,7 +38,7 @@ class EncoderSettings:
     # A form needs this many sightings for a vector of its own, and a piece this many forms.
     least_form_count: int = 3
     least_piece_count: int = 4
-    most_pieces: int = 40_000
+    most_pieces: int = 32_000
 
     # A smaller treebank gets an encoder only on request.
     least_tokens: int = 20_000
@@ -123,3 +123,14 @@ class DecodingSettings:
     # Scores are divided by this before they become confidences, which are multiplied by the next.
     temperature: float = 1.45
     most_confidence: float = 0.985
+    # Likewise for tokens: the power of a path's odds, and the chance of one without any rival.
+    path_power: float = 0.5
+    most_chance: float = 0.995
+    # Fewer candidates than in training are quicker.
+    least_posterior: float = 0.0
+
+
+# For each kind of encoder. The first is the first release's.
+PATH_DECODING = DecodingSettings()
+WORD_DECODING = DecodingSettings()
+TRANSFORMER_DECODING = DecodingSettings()

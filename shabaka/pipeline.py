@@ -196,10 +196,12 @@ class Parser(PickledAsRecipe):
 
     def _from_paths(self) -> Stages:
         heads, is_joint = self.parts.heads, self.options.mode == "joint"
+        encoder, settings = self._word_encoder, self.parts.decoding
+        weighs = bool(encoder and encoder.weighs) and self.options.weights == "contextual"
         return [
             tagging.MakeTokens(self.parts.treebank_spelling),
-            parsing.WeighPath() if heads and is_joint else None,
-            tagging.NoteChances() if heads else None,
+            parsing.WeighPath(settings.path_power) if heads and is_joint else None,
+            tagging.NoteChances(settings.most_chance, weighs) if heads else None,
             *self._attach(keeps_tokens=False),
         ]
 

@@ -178,13 +178,14 @@ class NoteFallbacks:
                 header.comments["fallback"] = " ".join(parse.fallbacks)
 
 
+@dataclass(frozen=True)
 class WeighPath:
     """The chances of the chosen tokens, whatever their tags, from the search's posteriors."""
 
     needs: ClassVar[str] = "lattices parses"
     gives: ClassVar[str] = "chances"
-    # Fitted on PADT dev: it tempers the odds, which the search has sharpened.
-    POWER = 0.5
+    # It tempers the odds, which the search has sharpened.
+    power: float
 
     def __call__(self, batch: ParsingBatch) -> None:
         arcs, batch.chances = batch.lattices, []
@@ -201,5 +202,5 @@ class WeighPath:
             batch.chances += [self._tempered(p) if p < _SURE else 1.0 for p in chances]
 
     def _tempered(self, chance: float) -> float:
-        own, rest = math.pow(chance, self.POWER), math.pow(1 - chance, self.POWER)
+        own, rest = math.pow(chance, self.power), math.pow(1 - chance, self.power)
         return own / (own + rest)

@@ -15,7 +15,7 @@ from shabaka.lattice.normalization import Normalization
 from shabaka.lattice.segmenter import Segmenter
 from shabaka.lattice.settings import LatticeOptions
 from shabaka.model import ENCODER, LEMMATIZER, Model, Scheme, parser_name
-from shabaka.neural.encoder import PathEncoder, WordEncoder, open_encoder
+from shabaka.neural.encoder import PathEncoder, WordEncoder, decoding_settings, open_encoder
 from shabaka.neural.heads import Heads
 from shabaka.neural.settings import DecodingSettings
 from shabaka.options import Options
@@ -91,6 +91,7 @@ class Parts:
         return self.chart
 
     def _open_encoder(self, options: Options, section: Section) -> None:
+        self.decoding = decoding_settings(section)
         self.encoder = open_encoder(section, self.decoding, options.transformer)
         self.heads = Heads(section, self.decoding)
         self.heads.check_sizes(self.encoder.sample())

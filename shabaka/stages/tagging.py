@@ -40,6 +40,7 @@ from shabaka.treebank.tags import CATIB_TAGS
 from shabaka.treebank.tree import Tree
 
 SEGMENTATION, ATTACHMENT = "SegConf", "AttachConf"
+_SURE = 0.999
 
 
 @dataclass(frozen=True)
@@ -155,14 +156,23 @@ class MakeTokens:
         batch.treebank_spelling = self.treebank_spelling
 
 
+@dataclass(frozen=True)
 class NoteChances:
-    needs: ClassVar[str] = "tokens chances"
+    """`most` is how often a token is right that nothing casts doubt on. An encoder that weighs
+    also knows the chances of the splits that were pruned."""
+
+    needs: ClassVar[str] = "tokens paths chances"
     gives: ClassVar[str] = "misc"
-    # Fitted on PADT dev: how often a token that has no rival in the lattice is right.
-    UNRIVALLED = 0.995
+    most: float
+    knows_pruned: bool
 
     def __call__(self, batch: ParsingBatch) -> None:
-        batch.tokens.note(SEGMENTATION, np.multiply(self.UNRIVALLED, batch.chances))
+        chances = np.array(batch.chances)
+        # Given arcs have no other splits, and their words may be numbered otherwise.
+        if self.knows_pruned and len(chances) and not hasattr(batch, "routes"):
+            unrivalled = batch.weighed.surest_analyses()[batch.paths.word_rows(batch.words)]
+            chances = np.where(chances < _SURE, chances, unrivalled)
+        batch.tokens.note(SEGMENTATION, self.most * chances)
 
 
 class ForgetDependencies:

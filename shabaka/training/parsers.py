@@ -47,6 +47,7 @@ def train_guided(
     """
     settings, jobs = ParserSettings(seed=run.options.seed), {}
     if held_out:
+        settings = settings.for_strong_guides()
         views = _as_the_model_sees(model, sentences.gold, held_out)
     else:
         views = _jackknifed(sentences, lemmatizer, find_guides(run, sentences, settings))
