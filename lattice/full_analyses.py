@@ -51,8 +51,10 @@ class LexiconAnalyzer:
         """The words are as they were written, vowels and all."""
         found = self.lexicon.analyze(words, merge_endings=True)
         by_type = crf.group_readings(found, _BEAM, _MOST_READINGS, Reading, Analysis, _described)
-        pairs = zip(words, found.types.tolist(), strict=True)
-        return [by_type[number] or [_by_shape(clean(word))] for word, number in pairs]
+        return [
+            own if own and word.rstrip("ـ") != LONE_HA[0] else [_by_shape(clean(word))]
+            for word, own in zip(words, map(by_type.__getitem__, found.types.tolist()), strict=True)
+        ]
 
     def complete(self, word: str, analyses: Sequence[Analysis]) -> Sequence[Analysis]:
         """Someone else's analyses of a written word, with the lexicon's readings of them."""

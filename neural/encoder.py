@@ -29,6 +29,7 @@ from shabaka.storage.section import Section, require
 from shabaka.treebank.batch import Columns, Ints
 from shabaka.treebank.errors import InputError
 from shabaka.treebank.files import FilePath
+from shabaka.treebank.forms import model_key
 
 # Weights mean nothing without the inputs that they were trained on.
 PATH_VERSION, VERSION = 1, 2
@@ -99,11 +100,6 @@ class _Layers:
         )
         return inputs, starts, rows
 
-    def sample(self) -> Encoding:
-        """That of one token, for checking the heads' sizes."""
-        inputs = self._framed([0, 1])[0]
-        return Encoding([0, 1], [inputs], [np.zeros((3, 2 * self._size), np.float32)])
-
     def _run(self, inputs: Floats, starts: Ints) -> Floats:
         states = np.zeros((len(inputs), 2 * self._size), np.float32)
         for number, layer in enumerate(self._layers):
@@ -113,6 +109,11 @@ class _Layers:
 
 class PathEncoder(_Layers):
     """That of the first release's models, which reads the tokens of one path."""
+
+    def sample(self) -> Encoding:
+        """That of one token, for which the kernels check each layer's size."""
+        inputs, starts, _ = self._framed([0, 1])
+        return _encoding([0, 1], starts, inputs, self._run(inputs, starts))
 
     def encode(self, paths: Pieces) -> Encoding:
         inputs, starts, rows = self._framed(paths.lattices.offsets)
@@ -146,6 +147,14 @@ class WordEncoder(_Layers):
             source = None if transformer is None else str(transformer)
             self._context = Transformer.for_reading(parts["transformer"], settings, source).read
 
+    def sample(self) -> Encoding:
+        """That of one token, for which the kernels check each layer's size."""
+        wide, starts, _ = self._framed([0, 1], self.settings.context_size)
+        words, inputs = self._run(wide, starts), self._framed([0, 1])[0]
+        hidden = self._hidden(words, inputs, np.arange(len(words)))
+        require(self._score(hidden).size == (self._end or self._score)(words).size, "it is damaged")
+        return _encoding([0, 1], starts, inputs, words + self._state(hidden))
+
     def read(self, analyses: Analyses, weighed: Weighed, lexicon: Lexicon) -> WordStates:
         least = max(self.settings.least_posterior, self._decoding.least_posterior)
         found = Candidates.of(analyses, weighed, lexicon, least)
@@ -154,7 +163,7 @@ class WordEncoder(_Layers):
         masses = np.exp(found.priors, dtype=np.float32)[found.owners]
         network.add_rows(tokens, masses, rows[found.words[found.owners]], inputs)
         if self._context and len(rows):
-            forms = [each.form for each in analyses.types]
+            forms = [model_key(each.form) for each in analyses.types]
             inputs[rows, tokens.shape[1] :] = self._context(
                 [forms[a:b] for a, b in analyses.ranges()]
             )

@@ -76,6 +76,11 @@ def _pieces(form: str, key: str, role: Role) -> list[str]:
     ]
 
 
+def _lemma_piece(form: str, lemma: str | None) -> str:
+    """A number is its own lemma, in whatever digits."""
+    return f"&{model_key(form) if lemma == form else lemma}"
+
+
 def _tag_parts(role: Role, own: Prediction, marks_clitics: bool = True) -> list[str]:
     parts = [f"/{own.upos or own.xpos}", *(f"{name}={value}" for name, value in own.feats)]
     whole = " ".join(part for part in parts if not part.startswith(ENDINGS))
@@ -119,7 +124,7 @@ class Vocabulary:
         tokens: dict[tuple[str, Role], float] = defaultdict(float)
         for (form, role, _, lemma), count in counts.items():
             tokens[form, role] += count
-            sightings[f"&{lemma}"] += count * bool(lemma and role == Role.BASE)
+            sightings[_lemma_piece(form, lemma)] += count * bool(lemma and role == Role.BASE)
         forms: Counter[str] = Counter()
         for (form, role), count in tokens.items():
             for piece in filter(None, _pieces(form, token_key(form), role)):
@@ -163,7 +168,7 @@ class Vocabulary:
     def _find_form(self, form: str, role: Role, lemma: str | None) -> bytes:
         """The rows of its pieces and its lemma, and its checksum."""
         key, is_base = token_key(form), role == Role.BASE
-        pieces = *_pieces(form, key, role), f"&{lemma}" * is_base
+        pieces = *_pieces(form, key, role), _lemma_piece(form, lemma) * is_base
         return array(
             "I", [*map(self._pieces.get, pieces, repeat(0)), checksum(key) * is_base]
         ).tobytes()

@@ -7,6 +7,7 @@ from shabaka.lattice.matching import Matcher
 from shabaka.morphology.lexicon import Lexicon, bundled_part
 from shabaka.training.annotation import annotate, needs_analyzer
 from shabaka.treebank.errors import InputError
+from shabaka.treebank.features import morphology
 from shabaka.treebank.reading import read_treebank
 from shabaka.treebank.sentence import Token
 from shabaka.treebank.tags import CATIB_TAGS

@@ -27,7 +27,7 @@ from shabaka.training.analyses import Analyzed
 from shabaka.training.sentences import TrainingSentences
 from shabaka.treebank.batch import Pairs, Words, offsets_of, written
 from shabaka.treebank.folds import deal_folds
-from shabaka.treebank.forms import clean
+from shabaka.treebank.forms import model_key
 from shabaka.treebank.sentence import Sentence
 
 _BATCH_SENTENCES = 64
@@ -47,7 +47,7 @@ class Reader:
     def lessons(
         self, analyses: Analyses, candidates: Candidates, targets: NDArray[np.float64]
     ) -> Iterator[Lesson]:
-        forms = [each.form for each in analyses.types]
+        forms = [model_key(each.form) for each in analyses.types]
         return self.course.read(forms, analyses.offsets, candidates, targets)
 
     def treebanks(
@@ -133,7 +133,7 @@ class Reader:
         numbers, arcs = np.arange(len(words.forms)), sentences.lattices
         priors = np.zeros(len(numbers))
         found = Candidates(numbers, numbers, priors, Seen.of(arcs), arcs.word_rows(words))
-        return self.course.read(list(map(clean, words.forms)), words.offsets, found, priors)
+        return self.course.read(list(map(model_key, words.forms)), words.offsets, found, priors)
 
 
 def _examples(segmenter: Segmenter) -> Examples:
