@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -161,7 +161,7 @@ class _Choices(NamedTuple):
         words: Sequence[WordType],
         choices: NDArray[np.intp],
         tokens: NDArray[np.intp],
-        shapes: Sequence[FixedTags | None],
+        shapes: Iterable[FixedTags | None],
     ) -> tuple[list[Prediction], list[Reading | None]]:
         indices, rows, codes = (each[choices].tolist() for each in self)
         keys, found = zip(rows, tokens.tolist(), codes, strict=True), []

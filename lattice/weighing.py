@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain
@@ -89,7 +89,7 @@ class Tagging(Protocol):
         words: Sequence[WordType],
         choices: NDArray[np.intp],
         tokens: NDArray[np.intp],
-        shapes: Sequence[FixedTags | None],
+        shapes: Iterable[FixedTags | None],
     ) -> tuple[list[Prediction], list[Reading | None]]:
         """Of some tokens, given each one's word, choice, place in that, and shape."""
 
@@ -149,7 +149,7 @@ class _Labels(NamedTuple):
         words: Sequence[WordType],
         choices: NDArray[np.intp],
         tokens: NDArray[np.intp],
-        shapes: Sequence[FixedTags | None],
+        shapes: Iterable[FixedTags | None],
     ) -> tuple[list[Prediction], list[Reading | None]]:
         known = self.label_set
         labels = known.fitted(self.labels[self.first_rows[choices] + tokens].tolist(), shapes)

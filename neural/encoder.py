@@ -11,7 +11,6 @@ import numpy as np
 
 from shabaka.grammar.pieces import Pieces
 from shabaka.lattice.lattice import Lattices
-from shabaka.lattice.lexicon import Lexicon
 from shabaka.lattice.weighing import Weighed
 from shabaka.lattice.word_types import Analyses
 from shabaka.neural.candidates import Candidates, Indices, log_shares
@@ -144,8 +143,9 @@ class WordEncoder(_Layers):
                 from shabaka.neural.transformer import Transformer
             except ImportError as error:
                 raise InputError(f"this model needs {error.name}; {INSTALL_LARGE}") from None
-            source = None if transformer is None else str(transformer)
-            self._context = Transformer.for_reading(parts["transformer"], settings, source).read
+            self._context = Transformer.for_reading(
+                parts["transformer"], settings, transformer
+            ).read
 
     def sample(self) -> Encoding:
         """That of one token, for which the kernels check each layer's size."""
@@ -155,9 +155,9 @@ class WordEncoder(_Layers):
         require(self._score(hidden).size == (self._end or self._score)(words).size, "it is damaged")
         return _encoding([0, 1], starts, inputs, words + self._state(hidden))
 
-    def read(self, analyses: Analyses, weighed: Weighed, lexicon: Lexicon) -> WordStates:
+    def read(self, analyses: Analyses, weighed: Weighed) -> WordStates:
         least = max(self.settings.least_posterior, self._decoding.least_posterior)
-        found = Candidates.of(analyses, weighed, lexicon, least)
+        found = Candidates.of(analyses, weighed, least)
         tokens = self._embed(self._vocabulary.rows(found.tokens))
         inputs, starts, rows = self._framed(analyses.offsets, self.settings.context_size)
         masses = np.exp(found.priors, dtype=np.float32)[found.owners]
@@ -177,8 +177,8 @@ class WordEncoder(_Layers):
         owners = found.owners[tokens]
         places = (is_doubtful.cumsum() - 1)[found.words[owners]]
         hidden = self._hidden(words.states[words.rows[is_doubtful]], words.inputs[tokens], places)
-        scores = np.bincount(owners, self._score(hidden)[:, 0], len(found.words))
-        scores = (scores + self._trust * found.priors) / self._decoding.reading_temperature
+        own = np.bincount(owners, self._score(hidden)[:, 0], len(found.words))
+        scores = (own + self._trust * found.priors) / self._decoding.reading_temperature
         posteriors = weighed.posteriors.copy()
         posteriors[found.choices] = np.exp(log_shares(scores, found.words))
         return replace(weighed, posteriors=posteriors, sharpness=1.0)

@@ -110,7 +110,7 @@ class Course:
         attachments: Mapping[str, Attachments],
         spans: Sequence[tuple[int, int, int, int]],
     ) -> Lesson:
-        trees = {
+        trees: dict[str, Any] = {
             scheme: self._named(relations, heads, [is_converted] * len(heads))
             for scheme, (heads, relations, is_converted) in attachments.items()
         }

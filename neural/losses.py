@@ -207,7 +207,7 @@ class Pass:
         )
         queries, keys, *_ = pairs.read(torch.cat([_rows(self.states.flatten(0, 1), used), rivals]))
         their_queries, their_keys = (
-            _rows(each, rows.ravel()).unflatten(0, near.rows.shape) for each in (queries, keys)
+            _rows(each, rows.ravel()).view(*near.rows.shape, -1) for each in (queries, keys)
         )
         heads = pairs.score(
             queries[len(used) :, None], their_keys, _tensor(HEAD_BUCKETS).long()[None]

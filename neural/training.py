@@ -27,6 +27,7 @@ from shabaka.neural.rounding import export_network, import_network, write_parame
 from shabaka.neural.settings import EncoderSettings
 from shabaka.storage.checkpoint import Checkpoint
 from shabaka.storage.section import Section, numbered
+from shabaka.treebank.files import FilePath
 
 # Each has a thread, which uses a second core better than sharing every product does.
 _BATCHES_A_STEP = 2
@@ -44,7 +45,7 @@ class Trainer:
         vectors: Floats,
         classes: Classes,
         settings: EncoderSettings,
-        source: str | None = None,
+        source: FilePath | None = None,
     ) -> None:
         """`source` is where a transformer's base weights are, if not where the settings say."""
         self.vocabulary, self.classes, self.settings, self.epoch = vocabulary, classes, settings, 0
@@ -93,7 +94,7 @@ class Trainer:
         course: Course,
         symbols: list[str],
         settings: EncoderSettings,
-        source: str | None,
+        source: FilePath | None,
     ) -> Trainer:
         """From a trained encoder, which gains the course's new words and labels."""
         parts = section.parts

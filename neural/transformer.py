@@ -22,6 +22,7 @@ from shabaka.parser_ext import network
 from shabaka.storage.files import data_file
 from shabaka.storage.section import Section
 from shabaka.treebank.errors import InputError
+from shabaka.treebank.files import FilePath
 
 _CACHED_WORDS = 100_000
 # A longer word, such as a link, keeps both its ends.
@@ -36,12 +37,13 @@ _MOST_PADDING, _MOST_ROWS = 0.06, 1024
 class Transformer(nn.Module):
     """Its lower layers, with LoRA (Hu et al. 2022) on all their linear ones."""
 
-    def __init__(self, settings: EncoderSettings, source: str | None = None) -> None:
+    def __init__(self, settings: EncoderSettings, source: FilePath | None = None) -> None:
         """`source` is a name or a folder for the base weights, in place of the settings' own."""
         super().__init__()
-        self._name = name = source or settings.transformer
-        transformers.logging.set_verbosity_error()  # It would list the layers that are left out.
-        transformers.logging.disable_progress_bar()
+        self._name = name = str(source or settings.transformer)
+        # It would list the layers that are left out.
+        transformers.logging.set_verbosity(transformers.logging.ERROR)
+        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         try:
             self._tokenizer = tokenizer = transformers.AutoTokenizer.from_pretrained(name)
             config = transformers.AutoConfig.from_pretrained(name)
@@ -125,7 +127,7 @@ class Transformer(nn.Module):
 
     @classmethod
     def for_reading(
-        cls, section: Section, settings: EncoderSettings, source: str | None
+        cls, section: Section, settings: EncoderSettings, source: FilePath | None
     ) -> Transformer:
         """With the adapters added into the base weights."""
         transformer = cls(settings, source)
@@ -184,7 +186,7 @@ class _ByteLayer(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         rows = torch.addcmul(self._shift, inputs, self._factor).flatten(0, -2).contiguous()
-        return torch.from_numpy(self._kernel(rows.numpy())).unflatten(0, inputs.shape[:-1])
+        return torch.from_numpy(self._kernel(rows.numpy())).reshape(*inputs.shape[:-1], -1)
 
 
 def _groups(lengths: Sequence[int]) -> Iterator[list[int]]:

@@ -148,7 +148,7 @@ class Parser(PickledAsRecipe):
         segmenter, is_unigram = self.parts.require_segmenter()[0], weights == "unigram"
         return [
             segmenting.Weigh(segmenter.crf) if encoder or not is_unigram else None,
-            segmenting.ReadWords(encoder, segmenter.lexicon) if encoder else None,
+            segmenting.ReadWords(encoder) if encoder else None,
             segmenting.Reweigh(encoder) if encoder and encoder.weighs and not is_unigram else None,
             segmenting.Weigh(segmenter.unigram) if is_unigram else None,
         ]

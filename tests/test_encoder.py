@@ -148,7 +148,7 @@ def outputs_unlike_torch(chains, own, section):
         WordEncoder(section, DecodingSettings()),
         Heads(section, DecodingSettings(fit_vote=1)),
     )
-    words = encoder.read(chains.analyses, chains.weighed, chains.segmenter.lexicon)
+    words = encoder.read(chains.analyses, chains.weighed)
     paths, found = chains.paths, chains.found
     arcs = encoder.encode(words, paths, paths.word_rows(chains.words))
     encoding = arcs.along(Pieces.cut(paths, 100), np.arange(len(paths.forms)))
@@ -204,7 +204,7 @@ def test_a_rivals_fit_is_the_one_that_was_trained(chains, trained):
     """Each candidate's tokens stand beside the path, and the whole batch is judged at once."""
     own, section = trained
     encoder, found, paths = WordEncoder(section, DecodingSettings()), chains.found, chains.paths
-    words = encoder.read(chains.analyses, chains.weighed, chains.segmenter.lexicon)
+    words = encoder.read(chains.analyses, chains.weighed)
     rows = found.words[found.owners]
     sentences = np.searchsorted(chains.words.offsets, rows, "right") - 1
     places = rows - np.array(chains.words.offsets)[sentences]

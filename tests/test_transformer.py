@@ -171,7 +171,8 @@ def test_mistakes_are_refused_before_training(
 @pytest.mark.parametrize("name", ["encoder_model", "large"])
 def test_adapting_takes_new_words_and_labels(run, request, name, fixtures, tmp_path):
     model, own, output = request.getfixturevalue(name), tmp_path / "own.conllu", tmp_path / "m"
-    new = "1\tغردق\tغَردَق\tVERB\t_\tAspect=Perf\t0\troot\t_\t_\n2\tالولد\tوَلَد\tNOUN\t_\t_\t1\tnsubj\t_\t_\n\n"
+    new = "1\tغردق\tغَردَق\tVERB\t_\tAspect=Perf\t0\troot\t_\t_\n"
+    new += "2\tالولد\tوَلَد\tNOUN\t_\t_\t1\tnsubj\t_\t_\n\n"
     text = (fixtures / "ud.conllu").read_text("utf-8") + new * 4
     own.write_text(text.replace("\tnsubj\t", "\tnsubj:own\t"), "utf-8")
     options = "--model", model, "--dev", own, "--epochs", 40, "--threads", 1

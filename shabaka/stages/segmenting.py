@@ -58,10 +58,9 @@ class ReadWords:
     needs: ClassVar[str] = "analyses weighed"
     gives: ClassVar[str] = "word_states"
     encoder: WordEncoder
-    lexicon: Lexicon
 
     def __call__(self, batch: ParsingBatch) -> None:
-        batch.word_states = self.encoder.read(batch.analyses, batch.weighed, self.lexicon)
+        batch.word_states = self.encoder.read(batch.analyses, batch.weighed)
 
 
 @dataclass(frozen=True)

@@ -128,11 +128,13 @@ def learn(
         for lexicon, fold in zip(by_fold, folds, strict=True)
     ]
     vocalized = list(Examples(whole, usage, settings).of_raw_text(text))
-    weights = fit_folds(examples, vocalized, settings, threads, earlier and earlier.weights)
+    weights = fit_folds(
+        examples, vocalized, settings, threads, earlier.weights if earlier else None
+    )
     mean = replace(weights[0], values=np.mean([each.values for each in weights], 0))
     first = treebanks[0].sentences
     words, habits = (
-        Lexicon.learn(count_words(first).items(), earlier and earlier.lexicon),
+        Lexicon.learn(count_words(first).items(), earlier.lexicon if earlier else None),
         Habits.learn(first, SETTINGS.run_on_share),
     )
     segmenters = (

@@ -90,7 +90,10 @@ def train(
     settings = replace(settings, epochs=options.epochs or settings.epochs, seed=options.seed)
     backbone, course, text = student.grammar.backbone, Course(), list(chain(*texts))
     words = (each.words for treebank in sentences.treebanks for each in treebank.sentences)
-    data = [*map(digest, (words, sentences.lattices.predictions, text)), backbone.names]
+    data: list[object] = [
+        *map(digest, (words, sentences.lattices.predictions, text)),
+        backbone.names,
+    ]
     data.append(settings.least_posterior)
 
     def make_lessons() -> Section:
@@ -133,8 +136,9 @@ def adapt(
         lessons += reader.ends(sentences.treebanks[0].sentences)
     settings = settings.for_adapting(sum(len(each.words) for each in lessons))
     settings = replace(settings, epochs=options.epochs or settings.epochs, seed=options.seed)
-    source = options.transformer and str(options.transformer)
-    trainer = Trainer.going_on(earlier, reader.course, backbone.names, settings, source)
+    trainer = Trainer.going_on(
+        earlier, reader.course, backbone.names, settings, options.transformer
+    )
     data = digest(table.tobytes() for each in lessons for table in each)
     saved = run.checkpoint(ENCODER, data, earlier.meta, backbone.names, settings)
     return trainer.train(saved, run.threads, run.report)

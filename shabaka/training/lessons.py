@@ -42,7 +42,7 @@ class Reader:
     least_posterior: float
 
     def candidates(self, analyses: Analyses, weighed: Weighed) -> Candidates:
-        return Candidates.of(analyses, weighed, self.segmenter.lexicon, self.least_posterior)
+        return Candidates.of(analyses, weighed, self.least_posterior)
 
     def lessons(
         self, analyses: Analyses, candidates: Candidates, targets: NDArray[np.float64]

@@ -57,8 +57,7 @@ class TrainingOptions(Checked):
     warn: Callable[[str], None] = warnings.warn
 
     def input_files(self) -> list[FilePath | None]:
-        named = ("dev", "documents", "dev_documents", "raw", "analyses", "unlabelled", "files")
-        named += ("teacher", "model")
+        named = "dev documents dev_documents raw analyses unlabelled files teacher model".split()  # noqa: SIM905
         given = vars(self)
         files = [path for name in named for path in listed(given.get(name) or ())]
         return [*files, database_file(given.get("camel_db"))]
