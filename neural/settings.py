@@ -133,4 +133,4 @@ class DecodingSettings:
 # For each kind of encoder. The first is the first release's.
 PATH_DECODING = DecodingSettings()
 WORD_DECODING = DecodingSettings()
-TRANSFORMER_DECODING = DecodingSettings()
+TRANSFORMER_DECODING = DecodingSettings(kin_vote=0.2)
