@@ -23,6 +23,7 @@ _HAS_HALF = (
 # Where it is emulated, it is far slower than full precision.
 HALF = torch.bfloat16 if _HAS_HALF else torch.float32
 _THREAD = threading.local()
+_ROW_STEP = 64
 
 
 def half_precision() -> AbstractContextManager[object]:
@@ -49,6 +50,15 @@ def drop_features(values: Tensor, rate: float, is_training: bool, along: int = 1
     return values * (draw(values.shape[along:], 1 - rate) / (1 - rate)).to(values.dtype)
 
 
+class Linear(nn.Linear):
+    """Torch compiles a bfloat16 product anew for each shape, so rows are padded to a few."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        rows = inputs.flatten(0, -2)
+        padded = nn.functional.pad(rows, (0, 0, 0, -len(rows) % _ROW_STEP))
+        return super().forward(padded)[: len(rows)].view(*inputs.shape[:-1], -1)
+
+
 class Pairs(nn.Module):
     """Scores pairs of positions, and labels them (after Dozat and Manning 2017)."""
 
@@ -56,9 +66,9 @@ class Pairs(nn.Module):
         super().__init__()
         pair, label = settings.pair_size, settings.label_size
         self.sizes, self.dropout = [pair, pair, label, label], settings.dropout
-        self.sides = nn.Linear(2 * settings.hidden_size, sum(self.sizes))
-        self.query = nn.Linear(pair, pair + ROOT_BUCKET + 1)
-        self.labels = nn.Linear(label, labels)
+        self.sides = Linear(2 * settings.hidden_size, sum(self.sizes))
+        self.query = Linear(pair, pair + ROOT_BUCKET + 1)
+        self.labels = Linear(label, labels)
         nn.init.zeros_(self.query.weight)
 
     def read(self, states: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
@@ -89,8 +99,8 @@ class Pairs(nn.Module):
 class Tagger(nn.Module):
     def __init__(self, inputs: int, tags: int, settings: EncoderSettings) -> None:
         super().__init__()
-        self.hidden = nn.Linear(inputs, settings.label_size)
-        self.tags = nn.Linear(settings.label_size, tags)
+        self.hidden = Linear(inputs, settings.label_size)
+        self.tags = Linear(settings.label_size, tags)
 
     def forward(self, inputs: Tensor) -> Tensor:
         scores: Tensor = self.tags(self.hidden(inputs).relu())
@@ -103,8 +113,8 @@ class Tokens(nn.Module):
 
     def __init__(self, inputs: int, size: int) -> None:
         super().__init__()
-        self.word, self.token = nn.Linear(size, size), nn.Linear(inputs, size)
-        self.state, self.score = nn.Linear(size, size), nn.Linear(size, 1)
+        self.word, self.token = Linear(size, size), Linear(inputs, size)
+        self.state, self.score = Linear(size, size), Linear(size, 1)
         nn.init.zeros_(self.score.weight)
 
     def hidden(self, words: Tensor, inputs: Tensor) -> Tensor:
@@ -147,7 +157,7 @@ class Network(nn.Module):
         self.trust = nn.Parameter(torch.ones(1))
         # What a rival token's best heads count, its best dependents, and the token itself.
         self.fit = nn.Parameter(torch.tensor([0.1, 0.1, 0.0]))
-        self.ends = nn.Linear(2 * hidden, 1)
+        self.ends = Linear(2 * hidden, 1)
         self.arcs = nn.ModuleDict(
             {scheme: Pairs(len(own), settings) for scheme, own in classes.relations.items()}
         )

@@ -79,7 +79,7 @@ class EncoderSettings:
     def with_teacher(self) -> "EncoderSettings":
         """Plenty of data fills a larger network, and takes the place of most dropout."""
         return replace(
-            self, hidden_size=160, tag_size=48, pair_size=80, epochs=14, passes=3, batch_words=1000,
+            self, hidden_size=160, tag_size=48, pair_size=80, epochs=12, passes=2.25, batch_words=1000,
             dropout=0.1, recurrent_dropout=0.0, input_dropout=0.08, weight_decay=0.03,
             least_form_count=6, converted_weight=1.0,
         )  # fmt: skip

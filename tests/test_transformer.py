@@ -1,6 +1,7 @@
 """Encoders on a pretrained transformer, models that they teach, and adapting either."""
 
 import json
+import pickle
 import re
 import sys
 
@@ -16,6 +17,7 @@ import shabaka
 from shabaka.neural.settings import EncoderSettings, TeachingSettings
 from shabaka.neural.transformer import Transformer
 from shabaka.training import teaching
+from shabaka.training.record import attachment_scores, parsed_tokens
 from shabaka.treebank.reading import read_treebank
 
 QUICK = "--cycles", 1, "--threads", 1
@@ -210,3 +212,14 @@ def test_adapting_keeps_the_model_safe_and_names_one_that_cannot_be(
     assert "input" in run(*command, encoder_model, "-o", encoder_model, status=2).stderr
     old = fixtures / "released" / "encoder.shabaka"
     assert "train all" in run(*command, old, "-o", tmp_path / "m", status=2).stderr
+
+
+def test_the_bundled_large_model(run, corpora):
+    assert "xlm-roberta-base" in run("info", "large").stdout
+    try:
+        parser = shabaka.load("large")
+    except shabaka.InputError:
+        pytest.skip("needs the download of XLM-RoBERTa")
+    poetry = read_treebank([corpora / "arpot" / "dev.conllu"]).sentences
+    assert attachment_scores(poetry, parsed_tokens(parser, poetry))["LAS"] > 74.4
+    assert pickle.loads(pickle.dumps(parser.model)).origin.name == "large"
