@@ -79,9 +79,9 @@ class EncoderSettings:
     def with_teacher(self) -> "EncoderSettings":
         """Plenty of data fills a larger network, and takes the place of most dropout."""
         return replace(
-            self, hidden_size=160, tag_size=48, pair_size=80, epochs=12, passes=2.25, batch_words=1000,
-            dropout=0.1, recurrent_dropout=0.0, input_dropout=0.08, weight_decay=0.03,
-            least_form_count=6, converted_weight=1.0,
+            self, hidden_size=160, tag_size=48, pair_size=80, epochs=12, passes=2.25,
+            batch_words=1000, dropout=0.1, recurrent_dropout=0.0, input_dropout=0.08,
+            weight_decay=0.03, least_form_count=6, converted_weight=1.0,
         )  # fmt: skip
 
     def for_adapting(self, words: int) -> "EncoderSettings":
@@ -132,5 +132,5 @@ class DecodingSettings:
 
 # For each kind of encoder. The first is the first release's.
 PATH_DECODING = DecodingSettings()
-WORD_DECODING = DecodingSettings()
+WORD_DECODING = DecodingSettings(margin=3.5, reading_vote=2.0, fit_vote=4.0, least_posterior=1e-3)
 TRANSFORMER_DECODING = DecodingSettings(kin_vote=0.2)

@@ -73,7 +73,7 @@ class Source:
             return "brackets"
         return "ud" if relations.isdisjoint(CATIB_RELATIONS) else "catib"
 
-    @property
+    @cached_property
     def script(self) -> Script:
         if self.files:
             return self.files[0].script
