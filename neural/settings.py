@@ -132,5 +132,7 @@ class DecodingSettings:
 
 # For each kind of encoder. The first is the first release's.
 PATH_DECODING = DecodingSettings()
-WORD_DECODING = DecodingSettings(margin=3.5, reading_vote=2.0, fit_vote=4.0, least_posterior=1e-3)
+WORD_DECODING = DecodingSettings(
+    margin=3.5, reading_vote=2.0, fit_vote=4.0, least_posterior=1e-3, head_vote=0.5, kin_vote=0.4
+)
 TRANSFORMER_DECODING = DecodingSettings(kin_vote=0.2)
