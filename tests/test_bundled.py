@@ -5,12 +5,14 @@ import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import networkx
 import pytest
 from udtools.udeval import evaluate, load_conllu_file
 
 import shabaka
+from shabaka.neural.settings import WORD_DECODING
 from shabaka.storage.files import data_file
 from shabaka.treebank.arabic import strip_diacritics
 from shabaka.treebank.reading import read_treebank
@@ -54,9 +56,12 @@ def test_a_plain_sentence_gets_its_catib_tree(parser):
 
 def test_closing_cells_leaves_the_choice_of_path_to_syntax(parser):
     text = "فهم الوزير مطالبهم ووعد بتنفيذها."
-    [guided], [plain] = parser(text), shabaka.load(encoder=False)(text)
+    unclosed = replace(WORD_DECODING, margin=1e3)
+    with patch("shabaka.neural.encoder.WORD_DECODING", unclosed):
+        [plain] = shabaka.load()(text)
+    [guided] = parser(text)
     assert len(guided.lattice.arcs) > len(guided.tokens)
-    # Closed cells move a posterior somewhat. Pruning by votes would turn this one over.
+    # Closed cells move a posterior somewhat. Pruning by votes would turn one over.
     assert guided.parse.arc_posteriors == pytest.approx(plain.parse.arc_posteriors, abs=0.3)
     assert [token.form for token in guided.tokens[:2]] == ["فهم", "الوزير"]
 
@@ -79,7 +84,7 @@ def test_ud_from_raw_dev_text_is_valid_and_accurate(run, corpora, tmp_path):
     run("parse", corpora / "padt" / "dev.txt", *options, "-o", output)
     scores = evaluate(load_conllu_file(str(gold)), load_conllu_file(str(output)))
     # PADT's X counts against UPOS and lemmas.
-    for metric, least in {"Words": 99.2, "UPOS": 89.3, "Lemmas": 93.2, "LAS": 81.8}.items():
+    for metric, least in {"Words": 99.3, "UPOS": 89.4, "Lemmas": 93.3, "LAS": 83.2}.items():
         assert 100 * scores[metric].f1 > least
     validator = Path(sys.executable).with_name("udvalidate")
     subprocess.run([validator, "--lang", "ar", "--level", "2", output], check=True)
@@ -89,7 +94,7 @@ def test_catib_on_poetry(parser, corpora):
     gold = read_treebank([corpora / "arpot" / "dev.conllu"]).sentences
     bare = ([replace(token, xpos=None) for token in word.tokens] for s in gold for word in s.words)
     tagless = [replace(s, words=[replace(w, tokens=next(bare)) for w in s.words]) for s in gold]
-    assert shabaka.evaluate(gold, list(map(parser.parse_tokens, tagless)))["LAS"].f1 > 74.6
+    assert shabaka.evaluate(gold, list(map(parser.parse_tokens, tagless)))["LAS"].f1 > 75
 
 
 def test_poetry_from_raw_text(parser, corpora):
@@ -98,7 +103,7 @@ def test_poetry_from_raw_text(parser, corpora):
     found = [each[0] for each in shabaka.load(split="line").pipe(texts, threads=1)]
     scores = shabaka.evaluate(gold, found)
     assert scores["Words"].f1 > 95
-    assert scores["LAS"].f1 > 69.5
+    assert scores["LAS"].f1 > 70.7
 
 
 @pytest.mark.parametrize(

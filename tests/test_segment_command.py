@@ -82,7 +82,7 @@ def test_the_article_has_its_own_characters(parser, word, pieces):
 
 
 def test_the_forms_are_those_of_a_parse_but_nothing_is_parsed(parser, monkeypatch):
-    text = "سلم علي عليهم وذهب إليها ولديه كتاب"
+    text = "سلم محمد علي عليهم وذهب إليها ولديه كتاب"
     expected = [
         token.form for token in shabaka.load(mode="pipeline", encoder=False)(text)[0].tokens
     ]
