@@ -3,6 +3,7 @@ buckets for the distance between two positions."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,6 +79,22 @@ def read_table(section: Section, rows: int | None) -> tuple[NDArray[np.int8], Fl
 def as_floats(section: Section) -> Floats:
     values, scales = read_table(section, None)
     return values * scales[:, None]
+
+
+def blended(old: Section, new: Section, share: float) -> Section:
+    """Weights that go this share of the way to the new ones (Wortsman et al. 2022). Rows and
+    layers that the old section lacks stay as they are."""
+    if "values" not in new.arrays:
+        parts = {k: blended(old.parts[k], new.parts[k], share) for k in new.parts if k in old.parts}
+        return replace(new, parts=new.parts | parts)
+
+    def between(before: Floats, after: Floats) -> Floats:
+        return np.concatenate(
+            [before + share * (after[: len(before)] - before), after[len(before) :]]
+        )
+
+    bias = between(old.arrays["bias"], new.arrays["bias"]) if "bias" in new.arrays else None
+    return quantize(between(as_floats(old), as_floats(new)), bias)
 
 
 def read_linear(section: Section) -> network.ByteLinear:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -42,7 +43,7 @@ class Transformer(nn.Module):
         super().__init__()
         self._name = name = str(source or settings.transformer)
         # It would list the layers that are left out.
-        transformers.logging.set_verbosity(transformers.logging.ERROR)
+        transformers.logging.set_verbosity(logging.ERROR)
         transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         try:
             self._tokenizer = tokenizer = transformers.AutoTokenizer.from_pretrained(name)

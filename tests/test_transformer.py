@@ -190,6 +190,21 @@ def test_adapting_takes_new_words_and_labels(run, request, name, fixtures, tmp_p
     assert record["treebank"]["files"] == ["own.conllu"] and record["other_treebanks"]
 
 
+def test_a_treebank_that_teaches_nothing_changes_the_encoder_little(
+    run, encoder_model, fixtures, tmp_path
+):
+    old, changes = shabaka.Model.load(encoder_model).packed["encoder"], []
+    text = (fixtures / "ud.conllu").read_text("utf-8") * 40
+    for name, own in ("same", text), ("other", text.replace("\tobl\t", "\tobj\t")):
+        (tmp_path / "own.conllu").write_text(own, "utf-8")
+        options = "--model", encoder_model, "--epochs", 4, "--threads", 1
+        run("train", "adapt", tmp_path / "own.conllu", "-o", tmp_path / name, *options)
+        new = shabaka.Model.load(tmp_path / name).packed["encoder"]
+        before, after = (each.parts["tokens"].parts["word"].arrays["bias"] for each in (old, new))
+        changes.append(np.linalg.norm(after - before))
+    assert 0 < changes[0] < changes[1] / 2
+
+
 def test_adapting_to_brackets_enough_trains_their_grammar(
     run, encoder_model, fixtures, tmp_path, monkeypatch
 ):

@@ -3,16 +3,30 @@
 from copy import deepcopy
 from dataclasses import replace
 
-from shabaka.model import ENCODER, Model
+from shabaka.model import ENCODER, Model, Scheme
 from shabaka.neural.encoder import VERSION
+from shabaka.neural.layers import blended
 from shabaka.neural.settings import EncoderSettings
+from shabaka.pipeline import Parser
 from shabaka.storage.section import ModelError
 from shabaka.training import analyses, encoder, grammar
 from shabaka.training.options import AdaptingOptions
-from shabaka.training.record import dev_scores, encoder_record, fingerprints, new_record
+from shabaka.training.record import (
+    attachment_scores,
+    dev_scores,
+    encoder_record,
+    fingerprints,
+    new_record,
+    parsed_tokens,
+)
 from shabaka.training.run import Run
 from shabaka.training.sentences import TrainingSentences
 from shabaka.treebank.options import takes
+
+# A treebank like the model's own teaches little, and makes the encoder forget. So of one that has
+# sentences enough, the last seventh decides whether the whole change is worth a point of LAS more
+# than this share of it.
+_LEAST_CHECKED, _MOST_HELD_OUT, _LEAST_GAIN, _CAREFUL_SHARE = 70, 300, 1.0, 0.25
 
 
 @takes(AdaptingOptions)
@@ -64,9 +78,24 @@ def adapt(options: AdaptingOptions) -> Model:
             record["leaf_tags"] = sentences.leaf_tags()
         normalization = replace(normalization, lexicon=analyzed.segmenter.lexicon)
         model = Model(product, analyzed.segmenter, normalization, True, record)
-        section = encoder.adapt(run, sentences, model, analyzed, section)
-        record[ENCODER] |= encoder_record(section)
-        model = replace(model, packed={ENCODER: section})
+        count = len(analyzed.treebanks[0].sentences)
+        is_checked = count >= _LEAST_CHECKED and not has_grammar
+        held_out = slice(count - min(count // 7, _MOST_HELD_OUT) * is_checked, count)
+        adapted = encoder.adapt(run, sentences, model, analyzed, section, held_out)
+        record[ENCODER] |= encoder_record(adapted)
+        model = replace(model, packed={ENCODER: adapted})
+        if is_checked:
+            careful = replace(model, packed={ENCODER: blended(section, adapted, _CAREFUL_SHARE)})
+            scheme: Scheme = "ud" if first.kind == "ud" else "catib"
+            gold = sentences.gold[scheme][held_out]
+            parsers = (
+                Parser(m, scheme=scheme, deps="encoder", transformer=options.transformer)
+                for m in (model, careful)
+            )
+            whole, part = (
+                attachment_scores(gold, parsed_tokens(each, gold))["LAS"] for each in parsers
+            )
+            model = model if whole > part + _LEAST_GAIN else careful
         if dev_sentences:
             earlier = replace(old, packed={ENCODER: old.packed[ENCODER]})
             for name, own in ("scores_before", earlier), ("dev_scores", model):

@@ -124,6 +124,7 @@ def adapt(
     model: Model,
     analyzed: Analyzed,
     earlier: Section,
+    held_out: slice,
 ) -> Section:
     from shabaka.neural.training import Trainer  # It imports torch.
 
@@ -132,6 +133,7 @@ def adapt(
     reader = Reader(Course(), analyzed.segmenter, settings.least_posterior)
     lessons = reader.course.lessons
     lessons += reader.treebanks(sentences, backbone, analyzed)
+    del lessons[held_out]
     if settings.transformer:
         lessons += reader.ends(sentences.treebanks[0].sentences)
     settings = settings.for_adapting(sum(len(each.words) for each in lessons))
