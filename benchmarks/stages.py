@@ -97,7 +97,7 @@ def main(path: str, model_path: str | None, stages: bool) -> None:
         without_hamza(gold[scheme])
         for name, own in (("as typed", system), ("without hamza on alif", bare)):
             scores = scored(gold[scheme], without_hamza(own), scheme)
-            figures = (f"{metric} {scores[metric].f1:.2f}" for metric in ("Words", "UPOS", "LAS"))
+            figures = (f"{metric} {scores[metric].f1:.2f}" for metric in ("Words", "LAS"))
             click.echo(f"Text {name}, alifs compared alike: {', '.join(figures)}")
 
 

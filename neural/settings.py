@@ -96,7 +96,7 @@ class EncoderSettings:
 
 @dataclass(frozen=True)
 class TeachingSettings:
-    # They make about 1.12 times as many tokens.
+    # They make about 1.2 times as many tokens.
     words: int = 4_600_000
     # Longer sentences are mostly lists, and slow.
     longest: int = 90
