@@ -62,7 +62,7 @@ class LexiconAnalyzer:
         for forms, base, readings in self.analyze(word):
             known.setdefault(split_key(forms), []).extend((forms, base, each) for each in readings)
         has_outside = any(not each.codes for own in analyses for each in own.readings)
-        completed = []
+        completed, best = [], max(own[2].score for each in known.values() for own in each)
         for forms, base, readings in analyses:
             alike = known.get(split_key(forms), [])
             # The treebank's own spelling of a token tells أن from إن.
@@ -71,7 +71,10 @@ class LexiconAnalyzer:
             listed = [each for _, its_base, each in own if its_base == base]
             listed = listed or list(self.composed(forms, base))
             outside = [_coded(each, base, listed) for each in readings if not each.codes]
-            cheapest = listed[0].score + (_UNLISTED_COST if has_outside else 0)
+            # A split that the lexicon finds unlikely stays so, whoever offers it.
+            behind = max(listed[0].score - best, -_BEAM) if own else -_UNLISTED_COST
+            outside = [each._replace(score=each.score + min(behind, 0)) for each in outside]
+            cheapest = max(best, listed[0].score) + (_UNLISTED_COST if has_outside else 0)
             if outside or has_outside:
                 listed = [each._replace(score=each.score - cheapest) for each in listed]
             completed.append(Analysis(forms, base, tuple(outside or listed)))
