@@ -71,6 +71,13 @@ class LexiconAnalyzer:
             listed = [each for _, its_base, each in own if its_base == base]
             listed = listed or list(self.composed(forms, base))
             outside = [_coded(each, base, listed) for each in readings if not each.codes]
+            # Tag sets differ most on function words, which the model knows by the lexicon's tags.
+            if outside and own and not listed[0].codes[base] & _OPEN:
+                shared = {each.codes[base] & UPOS for each in listed}
+                outside = [
+                    each if each.codes[base] & UPOS in shared and i else _as_listed(each, listed[0])
+                    for i, each in enumerate(outside)
+                ]
             # A split that the lexicon finds unlikely stays so, whoever offers it.
             behind = max(listed[0].score - best, -_BEAM) if own else -_UNLISTED_COST
             outside = [each._replace(score=each.score + min(behind, 0)) for each in outside]
@@ -128,7 +135,7 @@ class LexiconAnalyzer:
         return list(found)
 
 
-_PART = tags.encode("PART")
+_PART, _OPEN = tags.encode("PART"), tags.encode("NOUN PROPN ADJ VERB")
 
 
 def split_key(forms: Sequence[str]) -> tuple[str, ...]:
@@ -151,6 +158,10 @@ def _by_shape(form: str) -> Analysis:
     else:
         kinds = [f"PROPN {ANY_CASE}", f"NOUN {ANY_CASE}"] if is_arabic(form) else ["PUNCT", "SYM"]
     return Analysis((form,), 0, tuple([token_reading(tags.encode(kind), form) for kind in kinds]))
+
+
+def _as_listed(reading: Reading, listed: Reading) -> Reading:
+    return reading._replace(lemma=listed.lemma, codes=listed.codes, lemmas=listed.lemmas)
 
 
 def _coded(reading: Reading, base: int, listed: Sequence[Reading]) -> Reading:
