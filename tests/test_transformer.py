@@ -108,13 +108,16 @@ def test_the_base_weights_may_be_in_another_folder(run, large, tmp_path):
     assert "is not the transformer" in run(*options, other, stdin="نام", status=2).stderr
     (tmp_path / "empty").mkdir()
     message = run(*options, tmp_path / "empty", stdin="نام", status=2).stderr
-    assert "--transformer" in message and len(message.splitlines()) == 1
+    assert (
+        "--transformer" in message and len(message.splitlines()) == 1 and "damaged" not in message
+    )
 
 
 def test_without_torch_it_names_the_extra_and_can_still_be_described(run, large, monkeypatch):
     monkeypatch.delitem(sys.modules, "shabaka.neural.transformer")
     monkeypatch.setitem(sys.modules, "torch", None)
-    assert "extra `large`" in run("parse", "--model", large, stdin="نام", status=2).stderr
+    message = run("parse", "--model", large, stdin="نام", status=2).stderr
+    assert "extra `large`" in message and "damaged" not in message
     assert "transformer layers: 8" in run("info", large).stdout
 
 

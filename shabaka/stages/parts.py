@@ -60,7 +60,13 @@ class Parts:
         if model.has_grammar or not options.dependencies or self.request.trees > 1:
             self.chart = ChartParser(model.grammar, options.settings, model.leaf_tags)
         if options.encoder and ENCODER in model.packed:
-            model.unpack(ENCODER, partial(self._open_encoder, options))
+            try:
+                model.unpack(ENCODER, partial(self._open_encoder, options))
+            except ModelError as error:
+                # A missing extra or transformer is no damage to the model.
+                if isinstance(error.__cause__, InputError):
+                    raise error.__cause__ from None
+                raise
         if LEMMATIZER in model.packed:
             self.lemmatizer = model.unpack(LEMMATIZER, Lemmatizer.from_section)
         if options.dependencies and (schemes or options.scheme or options.deps != "best"):
