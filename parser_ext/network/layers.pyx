@@ -199,7 +199,7 @@ def add_bilstm(layers, const int[::1] starts, const float[:, ::1] inputs, float[
         with nogil:
             if side == 0 and inputs.shape[0]:
                 from_inputs.round(<lanes*>&inputs[0, 0], steps.size(), bytes.data(), steps.data())
-            for block in range((order.shape[0] + BLOCK - 1) // BLOCK):
+            for block in range((order.shape[0] + BLOCK - 1) // BLOCK if inputs.shape[0] else 0):
                 add_lstm(
                     from_inputs, from_state, side, &starts[0], &order[block * BLOCK],
                     min(<int>BLOCK, order.shape[0] - block * BLOCK), bytes.data(), steps.data(),
